@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: BSD-3-Clause
+VERSION := 1.0.0
+SONAME := libseatrace.so.1
+
+# Everything that is built goes under $(O).
+O ?= build
+CLANG ?= clang
+BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+# WERROR=1 makes warnings errors; SANITIZE=address,undefined adds sanitizers; V=1 shows commands.
+
+ifeq ($(V),1)
+Q :=
+say := @:
+else
+Q := @
+say := @printf '  %-7s %s\n'
+endif
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+	-Wno-format-nonliteral -Wno-unused-parameter $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+ALL_CPPFLAGS := -D_GNU_SOURCE -DSEATRACE_VERSION='"$(VERSION)"' -Iuser -I. -isystem $(O)/gen \
+	$(CPPFLAGS)
+ALL_CFLAGS := -std=gnu11 $(WARNINGS) $(SANITIZERS) -pthread -MMD -MP $(CFLAGS)
+ALL_LDFLAGS := $(SANITIZERS) -pthread -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
+
+objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(addsuffix /*.c,$(1)))))
+
+COLLECTOR_OBJS := $(call objects,user/collector)
+# All that reads and writes traces, and needs no kernel.
+CORE_OBJS := $(call objects,user/util user/store user/timeline user/analyze user/export)
+CORE_LIBS = $(shell $(PKG_CONFIG) --libs libzstd) -lm
+RECORD_OBJS := $(call objects,user/record)
+RECORD_LIBS = $(shell $(PKG_CONFIG) --libs libbpf libelf)
+CLI_OBJS := $(call objects,user/cli)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(O)/bin/seatrace $(O)/lib/libseatrace.so
+
+clean:
+	rm -rf $(O)
+
+$(O)/obj/%.o: %.c
+	$(say) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c $< -o $@
+
+# The collector
+
+$(COLLECTOR_OBJS): ALL_CFLAGS += -fPIC -fvisibility=hidden -fno-plt
+
+# Threads keep running its code until the process ends, so dlclose must not unmap it.
+$(O)/lib/$(SONAME): $(COLLECTOR_OBJS) user/collector/exports.map
+	$(say) LINK $@
+	@mkdir -p $(@D)
+	$(Q)$(CC) -shared -Wl,-soname,$(SONAME),-z,nodelete,-Bsymbolic \
+		-Wl,--version-script=user/collector/exports.map $(COLLECTOR_OBJS) $(ALL_LDFLAGS) -o $@
+
+$(O)/lib/libseatrace.so: $(O)/lib/$(SONAME)
+	$(Q)ln -sf $(SONAME) $@
+
+# The BPF programs, embedded through a skeleton
+
+TRIPLET := $(shell $(CC) -dumpmachine)
+BPF_ARCH := $(if $(filter aarch64%,$(TRIPLET)),arm64,x86)
+BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Iuser -I. \
+	-idirafter /usr/include/$(TRIPLET) -fdebug-prefix-map=$(CURDIR)=. \
+	-Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror)
+
+$(O)/obj/bpf/%.bpf.o: bpf/%.bpf.c
+	$(say) BPF $<
+	@mkdir -p $(@D)
+	$(Q)$(CLANG) $(BPF_CFLAGS) -MMD -MP -c $< -o $@
+
+# Linking drops the DWARF and keeps the BTF.
+$(O)/gen/%.skel.h: $(O)/obj/bpf/%.bpf.o
+	$(say) SKEL $@
+	@mkdir -p $(@D)
+	$(Q)$(BPFTOOL) gen object $(<:.o=.linked.o) $<
+	$(Q)$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name $*_bpf > $@
+
+$(RECORD_OBJS): $(O)/gen/seatrace.skel.h
+
+# The program
+
+$(O)/obj/libcore.a: $(CORE_OBJS)
+	$(Q)rm -f $@ && $(AR) rcs --thin $@ $^
+
+$(O)/bin/seatrace: $(CLI_OBJS) $(RECORD_OBJS) $(O)/obj/libcore.a
+	$(say) LINK $@
+	@mkdir -p $(@D)
+	$(Q)$(CC) $^ $(ALL_LDFLAGS) $(RECORD_LIBS) $(CORE_LIBS) -o $@
+
+# Unit tests: tests/unit/test_*.c, each linked with the other files there
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(O)/tests/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_HELPERS := $(filter-out $(O)/obj/tests/unit/test_%,$(call objects,tests/unit))
+
+.PHONY: unit-tests
+unit-tests: $(UNIT_TESTS)
+
+$(O)/tests/unit/%: $(O)/obj/tests/unit/%.o $(UNIT_HELPERS) $(O)/obj/libcore.a
+	$(say) LINK $@
+	@mkdir -p $(@D)
+	$(Q)$(CC) $^ $(ALL_LDFLAGS) $(CORE_LIBS) $(shell $(PKG_CONFIG) --libs cmocka) -o $@
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

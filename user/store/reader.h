@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reads the chunks of a trace file, stepping over damage. */
+#pragma once
+
+#include "store/chunk.h"
+
+struct trace_reader;
+
+/* "-" is standard input, which is copied to a temporary file unless it can seek. */
+int trace_reader__open(const char *path, struct trace_reader **reader);
+/* Takes over `fd`, which must be able to seek. `name` is for messages. */
+int trace_reader__open_fd(int fd, const char *name, struct trace_reader **reader);
+void trace_reader__close(struct trace_reader *reader);
+
+#define CHUNK_KIND_BIT(kind) (1U << (kind))
+#define ALL_CHUNK_KINDS UINT32_MAX
+
+/*
+ * Finds the next whole chunk of one of `kinds`, which lasts until the next call.
+ * Returns 1, or 0 at the end, or a negative errno.
+ */
+int trace_reader__next(struct trace_reader *reader, u32 kinds, struct chunk *chunk);
+void trace_reader__rewind(struct trace_reader *reader);
+
+/* Whether what has been read so far had an end chunk and no damage. */
+bool trace_reader__is_complete(const struct trace_reader *reader);
+/* Says what is wrong with an incomplete trace, once per reader. */
+void trace_reader__warn_if_incomplete(struct trace_reader *reader);
+u64 trace_reader__size(const struct trace_reader *reader);

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The timeline: chunks in; ordered, paired and attributed events out, in bounded memory.
+ *
+ * Events reach the observer in the order in which they happened. Where the program gave a time of
+ * its own, as for a frame submitted after the fact, the event comes when the call was made and
+ * carries that time.
+ */
+#pragma once
+
+#include "timeline/model.h"
+#include "util/base.h"
+
+struct chunk;
+struct timeline;
+struct trace_reader;
+
+/* Any callback may be NULL. Each span that begins also ends, and a thread's tasks nest. */
+struct observer {
+	void *context;
+	void (*span_begin)(void *context, struct span *span);
+	void (*span_end)(void *context, struct span *span);
+	void (*point)(void *context, const struct point *point);
+	void (*sched)(void *context, const struct sched_event *event);
+	void (*state)(void *context, const struct state_span *state);
+	void (*loss)(void *context, const struct loss *loss);
+};
+
+/* All zero selects everything. Pids and the domain select among spans and points only. */
+struct filter {
+	s64 from; /* from the start of the trace */
+	s64 to;	  /* likewise, and not included; 0 is the end */
+	const u32 *pids;
+	size_t pid_count;
+	const char *domain; /* a glob */
+};
+
+/* The filter may be NULL; what it points at must outlive the timeline. */
+struct timeline *timeline__new(const struct filter *filter);
+void timeline__free(struct timeline *timeline);
+
+/* Plays a whole trace, once per timeline. Damage gets a warning and is no error. */
+int timeline__play(struct timeline *timeline, struct trace_reader *reader,
+		   const struct observer *observer);
+
+/* The same in steps, for chunks that arrive as they are recorded. */
+void timeline__observe(struct timeline *timeline, const struct observer *observer);
+void timeline__feed(struct timeline *timeline, const struct chunk *chunk);
+void timeline__finish(struct timeline *timeline);
+
+/* Makes timeline__play return early, as when the observer's output has failed. */
+void timeline__stop(struct timeline *timeline);
+
+const struct trace_summary *timeline__summary(const struct timeline *timeline);
+
+/* Those seen so far, by index. Names are the latest known. */
+size_t timeline__process_count(const struct timeline *timeline);
+const struct process *timeline__process(const struct timeline *timeline, size_t index);
+size_t timeline__thread_count(const struct timeline *timeline);
+const struct thread *timeline__thread(const struct timeline *timeline, size_t index);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Growing arrays. All zero is an empty one; growth moves the items. */
+#pragma once
+
+#include "util/base.h"
+
+#define VEC(type)                \
+	struct {                 \
+		type *items;     \
+		size_t count;    \
+		size_t capacity; \
+	}
+
+/* Returns the items, with room for `wanted` of them. New room is zeroed. */
+void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+
+#define vec_item_size(vec) sizeof(__typeof__(*(vec)->items))
+
+#define vec_reserve(vec, wanted)                        \
+	((void)(unlikely((wanted) > (vec)->capacity) && \
+		((vec)->items =                         \
+			 vec_grow((vec)->items, &(vec)->capacity, (wanted), vec_item_size(vec)))))
+
+#define vec_push(vec, ...) \
+	(vec_reserve(vec, (vec)->count + 1), (void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
+
+#define vec_append(vec, data, n)                                            \
+	(vec_reserve(vec, (vec)->count + (n) + 1),                          \
+	 memcpy((vec)->items + (vec)->count, data, (n)*vec_item_size(vec)), \
+	 (void)((vec)->count += (n)))
+
+/* The address of item `index`, for tables indexed by a dense number. Grows to hold it. */
+#define vec_at(vec, index)                      \
+	(vec_reserve(vec, (size_t)(index) + 1), \
+	 (vec)->count = MAX((vec)->count, (size_t)(index) + 1), &(vec)->items[index])
+
+#define vec_for_each(item, vec)                            \
+	for (__typeof__((vec)->items) item = (vec)->items; \
+	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
+
+#define vec_sort(vec, compare) \
+	((vec)->count ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare) : (void)0)
+
+#define vec_free(vec) (free((vec)->items), (void)memset(vec, 0, sizeof(*(vec))))
+
+typedef VEC(u8) byte_vec;

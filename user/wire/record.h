@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Records, as BPF writes them to the rings and as the trace file keeps them. A reader skips kinds
+ * that it does not know, and ignores words after the fields that it knows.
+ */
+#pragma once
+
+#include "wire/batch.h"
+#include "wire/types.h"
+
+#define COMM_SIZE 16
+
+enum record_kind {
+	RECORD_BATCH = 1,	/* struct record_batch */
+	RECORD_NAMES = 2,	/* struct record_names */
+	RECORD_THREAD_NAME = 3, /* struct record_thread_name */
+	RECORD_SWITCH = 4,	/* struct record_switch */
+	RECORD_WAKE = 5,	/* struct record_wake */
+	RECORD_FORK = 6,	/* struct record_task: the new thread; other_tid made it */
+	RECORD_EXEC = 7,	/* struct record_task; other_tid is the thread's id before */
+	RECORD_EXIT = 8,	/* struct record_task */
+	RECORD_RENAME = 9,	/* struct record_task */
+	RECORD_ON_CPU = 10,	/* struct record_task: this thread is running right now */
+	RECORD_EXISTS = 11,	/* struct record_task: describes a thread, and is no event */
+	RECORD_LOSS = 12,	/* struct record_loss */
+};
+
+struct record {
+	u16 kind;  /* record_kind */
+	u16 words; /* of the whole record */
+	u32 tid;   /* always from the kernel; 0 is the idle task */
+	u64 time;  /* CLOCK_MONOTONIC ns */
+};
+
+/* A run of one thread's events. head.time is when it was copied, so no event in it is later. */
+struct record_batch {
+	struct record head;
+	u32 pid;
+	u32 image;	/* with pid, names one table of names; changes at exec */
+	u64 sequence;	/* the thread's events before these, stored or lost */
+	u64 base;	/* what the events' ticks count from */
+	u64 not_before; /* events before this reading of the clock were not asked for */
+	u32 count;	/* events in words[] */
+	u32 dropped;	/* events that the collector dropped since the last record */
+	u32 track;	/* the thread's track at the start of the batch that these came from */
+	u16 clock;	/* batch_clock */
+	u16 offset;	/* where words[0] lay in that batch */
+	u64 words[];
+};
+
+struct record_names {
+	struct record head;
+	u32 pid;
+	u32 image;
+	u64 entries[]; /* struct name_entry, back to back */
+};
+
+/* The name that a thread gave itself through ITT. */
+struct record_thread_name {
+	struct record head;
+	u32 pid;
+	u32 reserved;
+	char name[BATCH_THREAD_NAME_SIZE];
+};
+
+/* Why a thread left its CPU. Up to SWITCH_PREEMPTED these are the bits that ftrace prints. */
+enum switch_state {
+	SWITCH_RUNNABLE = 0,
+	SWITCH_SLEEPING = 1 << 0,
+	SWITCH_UNINTERRUPTIBLE = 1 << 1,
+	SWITCH_STOPPED = 1 << 2,
+	SWITCH_TRACED = 1 << 3,
+	SWITCH_DEAD = 1 << 4,
+	SWITCH_ZOMBIE = 1 << 5,
+	SWITCH_PARKED = 1 << 6,
+	SWITCH_IDLE = 1 << 7,
+	SWITCH_PREEMPTED = 1 << 8,
+	SWITCH_IO_WAIT = 1 << 9, /* added to one of the others */
+};
+
+/* head.tid leaves the CPU. */
+struct record_switch {
+	struct record head;
+	u32 prev_pid;
+	u32 next_pid;
+	u32 next_tid;
+	u16 prev_state; /* switch_state */
+	u8 prev_prio;	/* the kernel's priority plus 1, since deadline tasks have -1 */
+	u8 next_prio;
+	char next_comm[COMM_SIZE];
+};
+
+enum wake_context {
+	WAKE_BY_THREAD = 0,
+	WAKE_BY_SOFTIRQ = 1,
+	WAKE_BY_HARDIRQ = 2,
+	WAKE_BY_UNKNOWN = 3, /* this kernel does not let us tell */
+};
+
+/* head.tid was on the CPU; it is the waker only if the context says so. */
+struct record_wake {
+	struct record head;
+	u32 woken_tid;
+	u16 woken_cpu; /* where it last ran */
+	u8 woken_prio; /* plus 1 */
+	u8 context;    /* wake_context */
+};
+
+enum task_flag {
+	TASK_IS_TARGET = 1 << 0,
+	TASK_IS_LAST = 1 << 1, /* RECORD_EXIT: the process ends with this thread */
+};
+
+struct record_task {
+	struct record head;
+	u32 pid;
+	u32 other_tid;
+	u32 parent_pid;
+	u32 flags; /* task_flag */
+	char comm[COMM_SIZE];
+};
+
+enum loss_kind {
+	LOSS_ITT = 0,	  /* application events */
+	LOSS_SCHED = 1,	  /* switches and wake-ups */
+	LOSS_PROCESS = 2, /* forks, execs, exits and renames */
+	LOSS_UNREAD = 3,  /* batches that could not be read, of an unknown number of events */
+	LOSS_KINDS,
+};
+
+/* `count` things were lost on the chunk's CPU between head.time and `until`. */
+struct record_loss {
+	struct record head;
+	u64 until;
+	u64 count;
+	u32 what; /* loss_kind */
+	u32 reserved;
+};
+
+/* One instant on every clock. */
+struct clock_point {
+	u64 counter; /* the CPU's own; 0 where it is not used */
+	u64 monotonic;
+	u64 raw;
+	u64 boot;
+	u64 real;
+};
+
+#define RECORD_HEAD(record_kind, type) .kind = (record_kind), .words = sizeof(type) / 8
