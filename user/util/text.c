@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "util/text.h"
+
+#include <locale.h>
+#include <wchar.h>
+
+#define INVALID UINT32_MAX
+#define REPLACEMENT "\xef\xbf\xbd"
+
+struct character {
+	u32 code; /* INVALID for one byte that starts no well-formed sequence */
+	u32 size;
+};
+
+static struct character decode(const char *text, const char *end)
+{
+	static const u32 shortest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const struct character invalid = { INVALID, 1 };
+	u32 code = (u8)*text, size;
+
+	if (code < 0x80)
+		return (struct character){ code, 1 };
+	size = code < 0xe0 ? 2 : code < 0xf0 ? 3 : 4;
+	if (code < 0xc0 || code > 0xf4 || end - text < size)
+		return invalid;
+	code &= 0x7f >> size;
+	for (u32 i = 1; i < size; i++) {
+		if (((u8)text[i] & 0xc0) != 0x80)
+			return invalid;
+		code = code << 6 | ((u8)text[i] & 0x3f);
+	}
+	if (code < shortest[size] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return invalid;
+	return (struct character){ code, size };
+}
+
+/* C0, DEL and C1; the line separators; and the marks that reorder the text around them. */
+static bool is_control(u32 code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
+	       code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+static char *put_short_escape(char *to, char letter)
+{
+	*to++ = '\\';
+	*to++ = letter;
+	return to;
+}
+
+/* \xNN or \uNNNN. */
+static char *put_hex_escape(char *to, char letter, u32 code)
+{
+	to = put_short_escape(to, letter);
+	for (int shift = letter == 'x' ? 4 : 12; shift >= 0; shift -= 4)
+		*to++ = "0123456789abcdef"[code >> shift & 15];
+	return to;
+}
+
+static char *put_control(char *to, u32 code, char hex_letter)
+{
+	switch (code) {
+	case '\n':
+		return put_short_escape(to, 'n');
+	case '\r':
+		return put_short_escape(to, 'r');
+	case '\t':
+		return put_short_escape(to, 't');
+	default:
+		return put_hex_escape(to, hex_letter, code);
+	}
+}
+
+enum syntax {
+	SYNTAX_UTF8,
+	SYNTAX_JSON,
+	SYNTAX_TERMINAL,
+};
+
+static inline char *escape_as(enum syntax syntax, char *to, const char *text, size_t size)
+{
+	for (const char *end = text + size; text < end;) {
+		struct character next;
+		u8 byte = *text;
+
+		if (likely(byte >= ' ' && byte <= '~')) {
+			if (syntax == SYNTAX_JSON && unlikely(byte == '"' || byte == '\\'))
+				*to++ = '\\';
+			*to++ = *text++;
+			continue;
+		}
+		next = decode(text, end);
+		if (next.code == INVALID && syntax == SYNTAX_TERMINAL)
+			to = put_hex_escape(to, 'x', byte);
+		else if (next.code == INVALID)
+			to = mempcpy(to, REPLACEMENT, strlen(REPLACEMENT));
+		else if (syntax != SYNTAX_UTF8 && is_control(next.code))
+			to = put_control(to, next.code,
+					 syntax == SYNTAX_TERMINAL && next.size == 1 ? 'x' : 'u');
+		else
+			to = mempcpy(to, text, next.size);
+		text += next.size;
+	}
+	return to;
+}
+
+char *escape_utf8(char *to, const char *text, size_t size)
+{
+	return escape_as(SYNTAX_UTF8, to, text, size);
+}
+
+char *escape_json(char *to, const char *text, size_t size)
+{
+	return escape_as(SYNTAX_JSON, to, text, size);
+}
+
+char *escape_terminal(char *to, const char *text, size_t size)
+{
+	return escape_as(SYNTAX_TERMINAL, to, text, size);
+}
+
+char *escaped_copy(escape_fn *escape, const char *text)
+{
+	size_t size = strlen(text);
+	char *copy = xmalloc(size * ESCAPE_MAX_GROWTH + 1);
+
+	*escape(copy, text, size) = '\0';
+	return copy;
+}
+
+/* Asks libc in a locale of its own, so that the user's cannot change how numbers are printed. */
+static size_t character_width(u32 code)
+{
+	static locale_t utf8;
+	locale_t before;
+	int width;
+
+	if (code < 0x80 || code == INVALID)
+		return 1;
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) ?: LC_GLOBAL_LOCALE;
+	before = uselocale(utf8);
+	width = wcwidth((wchar_t)code);
+	uselocale(before);
+	return width < 0 ? 1 : width;
+}
+
+size_t text_width(const char *text)
+{
+	size_t width = 0;
+
+	for (const char *end = text + strlen(text); text < end;) {
+		struct character next = decode(text, end);
+
+		width += character_width(next.code);
+		text += next.size;
+	}
+	return width;
+}
+
+size_t edit_distance(const char *from, const char *to)
+{
+	size_t from_size = strlen(from), to_size = strlen(to), distance;
+	size_t(*rows)[to_size + 1] = xcalloc(3, sizeof(*rows));
+
+	for (size_t i = 0; i <= from_size; i++) {
+		size_t *row = rows[i % 3], *last = rows[(i + 2) % 3],
+		       *second_last = rows[(i + 1) % 3];
+
+		for (size_t j = 0; j <= to_size; j++) {
+			if (!i || !j) {
+				row[j] = i + j;
+				continue;
+			}
+			row[j] = MIN(last[j], row[j - 1]) + 1;
+			row[j] = MIN(row[j], last[j - 1] + (from[i - 1] != to[j - 1]));
+			if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+				row[j] = MIN(row[j], second_last[j - 2] + 1);
+		}
+	}
+	distance = rows[from_size % 3][to_size];
+	free(rows);
+	return distance;
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "util/units.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+struct unit {
+	const char *suffix;
+	u64 scale;
+};
+
+/* A decimal number as whole + fraction / divisor, so that no digit is lost to a double. */
+struct decimal {
+	u64 whole;
+	u64 fraction;
+	u64 divisor;
+};
+
+bool parse_integer(const char *text, s64 min, s64 max, s64 *value)
+{
+	char *end;
+	s64 parsed;
+
+	if (!isdigit((u8)text[*text == '-']))
+		return false;
+	errno = 0;
+	parsed = strtoll(text, &end, 10);
+	if (errno || *end || parsed < min || parsed > max)
+		return false;
+	*value = parsed;
+	return true;
+}
+
+/* Returns the suffix that follows the number, or NULL. */
+static const char *parse_decimal(const char *text, struct decimal *number)
+{
+	*number = (struct decimal){ .divisor = 1 };
+	if (!isdigit((u8)text[*text == '.']))
+		return NULL;
+	for (; isdigit((u8)*text); text++)
+		if (__builtin_mul_overflow(number->whole, 10, &number->whole) ||
+		    __builtin_add_overflow(number->whole, *text - '0', &number->whole))
+			return NULL;
+	if (*text == '.') {
+		for (text++; isdigit((u8)*text); text++) {
+			if (number->divisor > UINT64_MAX / 10)
+				continue;
+			number->fraction = number->fraction * 10 + (*text - '0');
+			number->divisor *= 10;
+		}
+	}
+	/* So that what format_duration and format_size print can be pasted back. */
+	return text + (text[0] == ' ' && text[1]);
+}
+
+static bool scale_decimal(const struct decimal *number, u64 scale, u64 *value)
+{
+	unsigned __int128 scaled = (unsigned __int128)number->whole * scale +
+				   (unsigned __int128)number->fraction * scale / number->divisor;
+
+	if (scaled > INT64_MAX)
+		return false;
+	*value = scaled;
+	return true;
+}
+
+bool parse_duration(const char *text, s64 *ns)
+{
+	static const struct unit units[] = {
+		{ "ns", 1 },
+		{ "us", NS_PER_US },
+		{ "\xc2\xb5s", NS_PER_US },
+		{ "ms", NS_PER_MS },
+		{ "s", NS_PER_S },
+		{ "", NS_PER_S },
+		{ "m", 60 * NS_PER_S },
+		{ "min", 60 * NS_PER_S },
+		{ "h", 3600 * NS_PER_S },
+	};
+	struct decimal number;
+	const char *suffix = parse_decimal(text, &number);
+
+	for (size_t i = 0; suffix && i < ARRAY_SIZE(units); i++)
+		if (strcmp(suffix, units[i].suffix) == 0)
+			return scale_decimal(&number, units[i].scale, (u64 *)ns);
+	return false;
+}
+
+bool parse_size(const char *text, u64 *bytes)
+{
+	static const char prefixes[] = "KMGT";
+	struct decimal number;
+	const char *suffix = parse_decimal(text, &number), *prefix;
+	u64 scale = 1;
+
+	if (!suffix)
+		return false;
+	prefix = *suffix ? strchr(prefixes, toupper((u8)*suffix)) : NULL;
+	if (prefix) {
+		scale <<= 10 * (prefix - prefixes + 1);
+		suffix += strcasecmp(suffix + 1, "iB") == 0 ? 2 : 1;
+	}
+	return (!*suffix || strcasecmp(suffix, "B") == 0) && scale_decimal(&number, scale, bytes);
+}
+
+struct formatted format_duration(s64 ns)
+{
+	static const char *const suffixes[] = { "ns", "us", "ms", "s" };
+	double size = ns < 0 ? -(double)ns : (double)ns;
+	struct formatted result;
+	size_t unit = 0;
+	int decimals;
+
+	/* The bounds are where rounding to three digits would gain a fourth. */
+	for (; size >= 999.5 && unit + 1 < ARRAY_SIZE(suffixes); unit++)
+		size /= 1000;
+	decimals = !unit || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
+	snprintf(result.text, sizeof(result.text), "%.*f %s", decimals, ns < 0 ? -size : size,
+		 suffixes[unit]);
+	return result;
+}
+
+struct formatted format_size(u64 bytes)
+{
+	static const char *const suffixes[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
+	double size = (double)bytes;
+	struct formatted result;
+	size_t unit = 0;
+
+	for (; size >= 1023.95 && unit + 1 < ARRAY_SIZE(suffixes); unit++)
+		size /= 1024;
+	snprintf(result.text, sizeof(result.text), "%.*f %s", unit ? 1 : 0, size, suffixes[unit]);
+	return result;
+}
+
+struct formatted format_count(u64 count)
+{
+	struct formatted result = {};
+	char digits[24], *to = result.text;
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*to++ = ',';
+		*to++ = digits[i];
+	}
+	return result;
+}
