@@ -109,4 +109,8 @@ $(O)/tests/unit/%: $(O)/obj/tests/unit/%.o $(UNIT_HELPERS) $(O)/obj/libcore.a
 	@mkdir -p $(@D)
 	$(Q)$(CC) $^ $(ALL_LDFLAGS) $(CORE_LIBS) $(shell $(PKG_CONFIG) --libs cmocka) -o $@
 
+include tools/examples/examples.mk
+include tests/system.mk
+include tools/lint.mk
+
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

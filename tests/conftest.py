@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The rules of a run: two tiers, no skips, no hangs, and one closing line."""
+
+import signal
+
+import pytest
+
+DEFAULT_PATIENCE_S = 180
+
+pytest.register_assert_rewrite("harness")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the second tier")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        second_tier = [item for item in items if item.get_closest_marker("second_tier")]
+        config.hook.pytest_deselected(items=second_tier)
+        items[:] = [item for item in items if item not in second_tier]
+
+
+@pytest.fixture(autouse=True)
+def watchdog(request):
+    marker = request.node.get_closest_marker("patience")
+    seconds = marker.args[0] if marker else DEFAULT_PATIENCE_S
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"hung for {seconds} s"))
+    signal.alarm(seconds)
+    yield
+    signal.alarm(0)
+
+
+def count(config, *outcomes):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    return sum(len(stats.get(outcome, [])) for outcome in outcomes)
+
+
+def count_failed(config):
+    return count(config, "failed", "error", "skipped", "xfailed", "xpassed")
+
+
+def pytest_sessionfinish(session):
+    if count_failed(session.config) and session.exitstatus == pytest.ExitCode.OK:
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_unconfigure(config):
+    if config.pluginmanager.has_plugin("terminalreporter"):
+        print(f"{count(config, 'passed')} passed, {count_failed(config)} failed")

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# The programs that the system tests record: one for each file in tests/system/programs.
+
+PROGRAM_SOURCES := tests/system/programs
+PROGRAMS := $(O)/tests/programs
+PROGRAM_DEPS := $(wildcard $(PROGRAM_SOURCES)/*.h) $(ITT_FILES)
+
+.PHONY: test-programs intel-test-programs
+test-programs: $(PROGRAMS)/openmp-libgomp $(addprefix $(PROGRAMS)/, \
+	$(basename $(notdir $(wildcard $(PROGRAM_SOURCES)/*.c $(PROGRAM_SOURCES)/*.cpp))))
+intel-test-programs: $(PROGRAMS)/annotations-intel $(PROGRAMS)/server-intel
+
+$(PROGRAMS)/onednn: PROGRAM_LIBS := -ldnnl
+$(PROGRAMS)/tbb: PROGRAM_LIBS := -ltbb
+
+$(PROGRAMS)/%: $(PROGRAM_SOURCES)/%.c $(PROGRAM_DEPS)
+	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS),$(PROGRAM_LIBS))
+
+$(PROGRAMS)/%: $(PROGRAM_SOURCES)/%.cpp $(PROGRAM_DEPS)
+	$(call build_client,$(CXX) $(CLIENT_CXXFLAGS) $(ITT_CFLAGS),$(PROGRAM_LIBS))
+
+# NAME-intel is NAME with Intel's header and static part, found in the folder $(INTEL_ITT).
+$(PROGRAMS)/%-intel: $(PROGRAM_SOURCES)/%.c $(PROGRAM_DEPS)
+	$(call build_client,$(CC) $(CLIENT_CFLAGS) -isystem $(INTEL_ITT)/include, \
+		$(INTEL_ITT)/lib/libittnotify.a)
+
+$(PROGRAMS)/openmp: $(PROGRAM_SOURCES)/openmp.c
+	$(call build_client,$(CLANG) $(CLIENT_CFLAGS) -fopenmp=libomp)
+
+$(PROGRAMS)/openmp-libgomp: $(PROGRAM_SOURCES)/openmp.c
+	$(call build_client,gcc $(CLIENT_CFLAGS) -fopenmp)

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Gives each system test an empty folder and a clean environment, and ends what it started."""
+
+import os
+import tempfile
+
+import pytest
+
+from harness import processes
+
+
+@pytest.fixture(autouse=True)
+def sandbox(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("SUDO_", "INTEL_", "KMP_", "OMP_", "ONEDNN_", "NO_COLOR")):
+            monkeypatch.delenv(name)
+    # Unlike pytest's tmp_path, a test can open this folder to another user.
+    with tempfile.TemporaryDirectory(prefix="seatrace-test-") as folder:
+        monkeypatch.chdir(folder)
+        yield
+        processes.end_all()

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""A trace file, as the reading commands show it."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from .paths import TOP
+from .processes import run, seatrace
+
+Json = dict[str, Any]
+
+
+def json_lines(text: str) -> list[Any]:
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+@dataclass
+class Trace:
+    path: Path
+    output: str = ""  # of the recorded command
+    summary: str = ""  # the recorder's standard error
+
+    @cached_property
+    def told(self) -> list[Json]:
+        """What the recorded program said that it did."""
+        return json_lines(self.output)
+
+    @cached_property
+    def info(self) -> Any:
+        return json.loads(seatrace("info", self.path, "--json").stdout)
+
+    @cached_property
+    def report(self) -> list[Json]:
+        rows: list[Json] = json.loads(seatrace("report", self.path, "--json").stdout)["tasks"]
+        for row in rows:
+            parts = ("running_ns", "runnable_ns", "blocked_ns", "unknown_ns")
+            assert sum(row[part] for part in parts) == row["total_ns"], row
+        return rows
+
+    @cached_property
+    def dump(self) -> list[Json]:
+        return json_lines(seatrace("dump", self.path, "--json").stdout)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Whole instances by name, over all domains."""
+        counts: dict[str, int] = {}
+        for row in self.report:
+            if row["count"]:
+                counts[row["name"]] = counts.get(row["name"], 0) + row["count"]
+        return counts
+
+    def row(self, name: str) -> Json:
+        (row,) = (row for row in self.report if row["name"] == name)
+        return row
+
+    def events(self, *types: str, **fields: object) -> list[Json]:
+        return [
+            event
+            for event in self.dump
+            if event["type"] in types and all(event[key] == fields[key] for key in fields)
+        ]
+
+    def export(self, format: str = "perfetto") -> Path:
+        path = self.path.with_suffix(f".{format}")
+        seatrace("export", self.path, "-f", format, "-o", path)
+        return path
+
+
+def perfetto_sql(path: Path, *queries: str) -> list[list[list[Any]]]:
+    """The rows of each query, from a trace that Perfetto must load without an error."""
+    errors = "select name, value from stats where severity != 'info' and value > 0"
+    found, *tables = json_lines(run(TOP / "tools/perfetto-sql", path, errors, *queries).stdout)
+    assert found == []
+    return tables

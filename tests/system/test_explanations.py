@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""A trace with no ITT events says why."""
+
+import pytest
+
+from harness import Server, attach, program, record
+
+REASONS = ["did not load the collector", "libgomp", "emitted nothing"]
+
+
+def assert_explained(trace, reason):
+    assert trace.info["itt_events"] == 0
+    assert trace.info["sched_events"] > 0
+    assert "no ITT events" in trace.summary
+    assert reason in trace.summary
+
+
+def test_command_without_markup():
+    assert_explained(record("sleep", "0.01"), "did not load the collector")
+
+
+def test_command_on_libgomp():
+    trace = record(program("openmp-libgomp"), env={"OMP_WAIT_POLICY": "passive"})
+    assert_explained(trace, "libgomp")
+
+
+def test_command_that_loads_the_collector_and_emits_nothing():
+    assert_explained(record(program("annotations"), "silent"), "emitted nothing")
+
+
+@pytest.mark.parametrize(
+    ("with_collector", "reason"), [(False, "did not load the collector"), (True, "emitted nothing")]
+)
+def test_running_process(with_collector, reason):
+    server = Server(with_collector=with_collector)
+    server.emit("earlier", 0)
+    recorder = attach(server.pid)
+    server.emit("none", 0)
+    trace = recorder.stop()
+    assert_explained(trace, reason)
+    assert trace.events("wake", tid=server.pid)
+
+
+def test_trace_with_events_needs_no_explanation():
+    summary = record(program("annotations"), "nested").summary
+    assert [text for text in ["no ITT events", *REASONS] if text in summary] == []

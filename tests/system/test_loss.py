@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Nothing is lost at full speed, and what is lost in a stall is counted."""
+
+import os
+import signal
+
+import pytest
+
+from harness import Server, attach
+
+
+def test_five_million_pairs_flat_out():
+    server = Server()
+    recorder = attach(server.pid)
+    server.emit("work", 5_000_000)
+    trace = recorder.stop()
+    assert trace.info["lost_events"] == 0
+    assert trace.counts == {"work": 5_000_000}
+
+
+@pytest.mark.parametrize("afterwards", [0, 100], ids=["loss-at-the-end", "loss-in-the-middle"])
+def test_stopped_recorder_holds_nobody_up_and_counts_its_loss(afterwards):
+    pairs = 500_000
+    server = Server()
+    server.emit("work", 0)
+    recorder = attach(server.pid, options=["--buffer-size", "256K"])
+    recorder.process.send_signal(signal.SIGSTOP)
+    os.waitpid(recorder.process.pid, os.WUNTRACED)
+    server.emit("work", pairs)
+    recorder.process.send_signal(signal.SIGCONT)
+    server.emit("afterwards", afterwards)
+    trace = recorder.stop()
+
+    lost = trace.info["lost"]["itt"]
+    assert lost > 0
+    assert trace.info["itt_events"] + lost == 2 * (pairs + afterwards)
+    assert sum(event["count"] for event in trace.events("loss", what="itt")) == lost
+    assert "lost" in trace.summary
+
+
+def test_program_outlives_a_killed_recorder():
+    server = Server()
+    killed = attach(server.pid)
+    server.emit("first", 100)
+    killed.process.kill()
+    killed.wait(status=-signal.SIGKILL)
+    server.emit("unrecorded", 5000)
+    recorder = attach(server.pid)
+    server.emit("second", 100)
+    assert recorder.stop().counts == {"second": 100}

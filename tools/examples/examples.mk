@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Programs that use ITT as an application would: the examples here, and those of the system tests.
+
+CLIENT_FLAGS := -D_GNU_SOURCE -O2 -g -pthread -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
+CLIENT_CFLAGS := -std=gnu11 $(CLIENT_FLAGS)
+CLIENT_CXXFLAGS := -std=c++17 $(CLIENT_FLAGS)
+ITT_CFLAGS := -Itools/examples/mini_itt
+ITT_FILES := tools/examples/mini_itt/ittnotify.h
+
+# $(call build_client,COMPILER AND FLAGS,LIBRARIES)
+define build_client
+$(say) CC $<
+@mkdir -p $(@D)
+$(Q)$(1) $< $(2) -o $@
+endef
+
+.PHONY: examples
+examples: $(patsubst tools/%.c,$(O)/%,$(wildcard tools/examples/*.c))
+
+$(O)/examples/%: tools/examples/%.c $(ITT_FILES)
+	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS))

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# What the tools share: folders, messages, and getting what is missing.
+set -euo pipefail
+shopt -s inherit_errexit
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+export O=${O:-build}
+export SEATRACE_CACHE=${SEATRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/seatrace}
+# shellcheck source=tools/lib/packages.sh
+. "$TOP/tools/lib/packages.sh"
+
+say() {
+	echo "${0##*/}: $*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	else
+		command -v sudo >/dev/null || die "'$1' needs root, and there is no sudo: run this as root"
+		sudo "$@"
+	fi
+}
+
+build() {
+	make -C "$TOP" --no-print-directory -s -j"$(nproc)" O="$O" "$@"
+}
+
+install_packages() {
+	local package missing=()
+
+	if ! command -v dpkg-query >/dev/null; then
+		say "this is not Debian, so nothing is installed; you need the equivalents of: $*"
+		return
+	fi
+	for package; do
+		dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	say "installing missing Debian packages: ${missing[*]}"
+	as_root apt-get -qq update >&2
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install \
+		--no-install-recommends "${missing[@]}" >&2
+}
+
+# cached NAME COMMAND...: prints the cache folder NAME. If it is missing, COMMAND makes it, as
+# "result" in an empty working directory. One rename publishes it, so nobody sees half of it.
+cached() (
+	folder=$SEATRACE_CACHE/$1
+	shift
+	if [[ ! -d $folder ]]; then
+		mkdir -p "$SEATRACE_CACHE"
+		partial=$(mktemp -d "$SEATRACE_CACHE/partial.XXXXXX")
+		trap 'rm -rf "$partial"' EXIT
+		cd "$partial"
+		"$@" >&2
+		mv -T result "$folder" 2>/dev/null || [[ -d $folder ]]
+	fi
+	echo "$folder"
+)
+
+fetch_conda_package() {
+	command -v micromamba >/dev/null ||
+		die "$1 comes from conda-forge: install micromamba and put it on PATH." \
+			"Plain tools/test needs only Debian's packages."
+	say "fetching $1 from conda-forge into $SEATRACE_CACHE"
+	micromamba create -qy --no-deps -p "$PWD/result" -c conda-forge "$1"
+}
+
+# Prints the folder of an entry of CONDA_PACKAGES.
+conda_package() {
+	local spec=${CONDA_PACKAGES[$1]}
+
+	cached "${spec//=/-}" fetch_conda_package "$spec"
+}
+
+kernel_package() {
+	apt-cache depends "$1" 2>/dev/null | awk '/Depends: linux-image/ { print $2 }'
+}
+
+fetch_kernel() {
+	local package
+
+	say "fetching the kernel of $1 into $SEATRACE_CACHE"
+	# Old or missing package lists name a kernel that is no longer served.
+	if ! package=$(kernel_package "$1") || ! apt-get -qq download "$package"; then
+		as_root apt-get -qq update
+		apt-get -qq download "$(kernel_package "$1")"
+	fi
+	mkdir result
+	dpkg-deb --fsys-tarfile ./*.deb | tar -x -C result --wildcards '*/vmlinuz-*' \
+		'*/kernel/fs/*' '*/kernel/net/9p/*' '*/kernel/drivers/virtio/*'
+}
+
+# Prints the folder of an entry of GUEST_KERNELS.
+guest_kernel() {
+	[[ -v GUEST_KERNELS[$1] ]] || die "no kernel '$1': choose from ${!GUEST_KERNELS[*]}"
+	cached "linux-$1" fetch_kernel "${GUEST_KERNELS[$1]}"
+}
