@@ -7,6 +7,8 @@
 #define INVALID UINT32_MAX
 #define REPLACEMENT "\xef\xbf\xbd"
 
+static const char hex_digits[] = "0123456789abcdef";
+
 struct character {
 	u32 code; /* INVALID for one byte that starts no well-formed sequence */
 	u32 size;
@@ -54,7 +56,7 @@ static char *put_hex_escape(char *to, char letter, u32 code)
 {
 	to = put_short_escape(to, letter);
 	for (int shift = letter == 'x' ? 4 : 12; shift >= 0; shift -= 4)
-		*to++ = "0123456789abcdef"[code >> shift & 15];
+		*to++ = hex_digits[code >> shift & 15];
 	return to;
 }
 
@@ -118,6 +120,15 @@ char *escape_json(char *to, const char *text, size_t size)
 char *escape_terminal(char *to, const char *text, size_t size)
 {
 	return escape_as(SYNTAX_TERMINAL, to, text, size);
+}
+
+char *escape_hex(char *to, const char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		*to++ = hex_digits[(u8)text[i] >> 4];
+		*to++ = hex_digits[(u8)text[i] & 15];
+	}
+	return to;
 }
 
 char *escaped_copy(escape_fn *escape, const char *text)

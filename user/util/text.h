@@ -16,6 +16,8 @@ escape_fn escape_utf8;
 escape_fn escape_json;
 /* Spells out controls, bidirectional controls and invalid bytes: \n, \x1b, \u202e. */
 escape_fn escape_terminal;
+/* Two digits a byte, for what is not text at all. */
+escape_fn escape_hex;
 
 /* The safe form of a string, for free(). */
 char *escaped_copy(escape_fn *escape, const char *text);

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "analyze/distribution.h"
+
+#define OCTAVE (1U << DISTRIBUTION_BUCKET_BITS)
+
+static u64 bucket_middle(u32 bucket)
+{
+	u32 shift = bucket < OCTAVE ? 0 : bucket / OCTAVE - 1;
+
+	return ((u64)(bucket - shift * OCTAVE) << shift) + (UINT64_C(1) << shift) / 2;
+}
+
+/* Makes the buckets reach from `first` to `end`, which must take in those that exist. */
+static void widen(struct distribution *distribution, u32 first, u32 end)
+{
+	u64 *buckets = xcalloc(end - first, sizeof(*buckets));
+
+	if (distribution->bucket_count)
+		memcpy(buckets + (distribution->first_bucket - first), distribution->slots,
+		       distribution->bucket_count * sizeof(*buckets));
+	free(distribution->slots);
+	distribution->slots = buckets;
+	distribution->first_bucket = first;
+	distribution->bucket_count = end - first;
+}
+
+static void count_in_bucket(struct distribution *distribution, u64 value)
+{
+	u32 bucket = distribution_bucket(value), octave = bucket / OCTAVE * OCTAVE;
+	u32 first = distribution->first_bucket, end = first + distribution->bucket_count;
+
+	if (!distribution->slots)
+		widen(distribution, octave, octave + OCTAVE);
+	else if (bucket < first || bucket >= end)
+		widen(distribution, MIN(first, octave), MAX(end, octave + OCTAVE));
+	distribution->slots[bucket - distribution->first_bucket]++;
+}
+
+static void keep(struct distribution *distribution, u64 value)
+{
+	u64 count = distribution->count;
+
+	/* The array is full whenever the count is a power of two. */
+	if (!(count & (count - 1)))
+		distribution->slots = xreallocarray(distribution->slots, count * 2, sizeof(value));
+	if (count == 1)
+		distribution->slots[0] = distribution->max;
+	distribution->slots[count] = value;
+}
+
+void distribution__store(struct distribution *distribution, u64 value)
+{
+	if (distribution->count == DISTRIBUTION_EXACT_LIMIT) {
+		u64 *values = distribution->slots;
+
+		distribution->slots = NULL;
+		for (size_t i = 0; i < DISTRIBUTION_EXACT_LIMIT; i++)
+			count_in_bucket(distribution, values[i]);
+		free(values);
+	}
+	if (distribution->count >= DISTRIBUTION_EXACT_LIMIT)
+		count_in_bucket(distribution, value);
+	else if (distribution->count)
+		keep(distribution, value);
+}
+
+static int compare_values(const void *a, const void *b)
+{
+	return COMPARE(*(const u64 *)a, *(const u64 *)b);
+}
+
+u64 distribution__percentile(struct distribution *distribution, u32 percent)
+{
+	u64 rank = MAX((distribution->count * percent + 99) / 100, 1);
+	u32 slot = 0;
+
+	if (rank >= distribution->count)
+		return distribution->max;
+	if (!distribution->bucket_count) {
+		qsort(distribution->slots, distribution->count, sizeof(u64), compare_values);
+		return distribution->slots[rank - 1];
+	}
+	while (rank > distribution->slots[slot])
+		rank -= distribution->slots[slot++];
+	return MIN(bucket_middle(distribution->first_bucket + slot), distribution->max);
+}
+
+void distribution__free(struct distribution *distribution)
+{
+	free(distribution->slots);
+	*distribution = (struct distribution){};
+}

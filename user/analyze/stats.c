@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "analyze/stats.h"
+
+#define ROWS_PER_PAGE 256
+
+static __attribute__((noinline)) struct span_stats *add_row(struct stats *stats,
+							    const struct label *label)
+{
+	struct span_stats **page = vec_at(&stats->pages, label->index / ROWS_PER_PAGE), *row;
+
+	if (!*page)
+		*page = xcalloc(ROWS_PER_PAGE, sizeof(**page));
+	row = &(*page)[label->index % ROWS_PER_PAGE];
+	row->label = label;
+	vec_push(&stats->spans, row);
+	return row;
+}
+
+static struct span_stats *row_for(struct stats *stats, const struct label *label)
+{
+	size_t page = label->index / ROWS_PER_PAGE;
+
+	if (likely(page < stats->pages.count && stats->pages.items[page])) {
+		struct span_stats *row = &stats->pages.items[page][label->index % ROWS_PER_PAGE];
+
+		if (likely(row->label))
+			return row;
+	}
+	return add_row(stats, label);
+}
+
+static void count_span(void *context, struct span *span)
+{
+	struct span_stats *row = row_for(context, span->label);
+	u64 duration = (u64)span->end - span->start;
+
+	if (unlikely(span->cut)) {
+		row->cut++;
+		return;
+	}
+	row->self_ns += duration - MIN((u64)span->children_ns, duration);
+	for (int state = 0; state < THREAD_STATES; state++)
+		row->state_ns[state] += span->state_ns[state];
+	distribution__add(&row->durations, duration);
+}
+
+static void point_tally__add(struct point_tally *tally, const struct label *label)
+{
+	struct point_stats *row = map__get(&tally->by_label, label->index);
+
+	if (!row) {
+		row = xmemdup(&(struct point_stats){ .label = label }, sizeof(*row));
+		map__put(&tally->by_label, label->index, row);
+		vec_push(&tally->rows, row);
+	}
+	row->count++;
+}
+
+static void point_tally__free(struct point_tally *tally)
+{
+	map__free_values(&tally->by_label);
+	vec_free(&tally->rows);
+}
+
+static void count_point(void *context, const struct point *point)
+{
+	struct stats *stats = context;
+
+	if (point->kind == POINT_MARKER)
+		point_tally__add(&stats->markers, point->label);
+	else if (point->kind == POINT_GROUP)
+		point_tally__add(&stats->groups, point->label);
+}
+
+struct observer stats__observer(struct stats *stats)
+{
+	return (struct observer){ .context = stats, .span_end = count_span, .point = count_point };
+}
+
+static int compare_labels(const struct label *a, const struct label *b)
+{
+	return strcmp(a->domain, b->domain) ?: strcmp(a->name, b->name);
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+	const struct span_stats *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return COMPARE(span_stats__total(b), span_stats__total(a))
+		       ?: compare_labels(a->label, b->label);
+}
+
+static int compare_points(const void *left, const void *right)
+{
+	const struct point_stats *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return COMPARE(b->count, a->count) ?: compare_labels(a->label, b->label);
+}
+
+void stats__sort(struct stats *stats)
+{
+	vec_sort(&stats->spans, compare_spans);
+	vec_sort(&stats->markers.rows, compare_points);
+	vec_sort(&stats->groups.rows, compare_points);
+}
+
+void stats__free(struct stats *stats)
+{
+	vec_for_each(row, &stats->spans)
+		distribution__free(&(*row)->durations);
+	vec_for_each(page, &stats->pages)
+		free(*page);
+	vec_free(&stats->spans);
+	vec_free(&stats->pages);
+	point_tally__free(&stats->markers);
+	point_tally__free(&stats->groups);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Statistics per label, over all processes. */
+#pragma once
+
+#include "analyze/distribution.h"
+#include "timeline/timeline.h"
+#include "util/map.h"
+#include "util/vec.h"
+
+/* All but `cut` is of the instances that were seen whole. */
+struct span_stats {
+	const struct label *label;
+	struct distribution durations;
+	u64 self_ns;
+	u64 state_ns[THREAD_STATES];
+	u64 cut;
+};
+
+struct point_stats {
+	const struct label *label;
+	u64 count;
+};
+
+struct point_tally {
+	struct map by_label;
+	VEC(struct point_stats *) rows;
+};
+
+/* All zero is an empty one. It points at the timeline's labels. */
+struct stats {
+	VEC(struct span_stats *) pages; /* the rows by label, in pages that never move */
+	VEC(struct span_stats *) spans;
+	struct point_tally markers;
+	struct point_tally groups;
+};
+
+struct observer stats__observer(struct stats *stats);
+/* Puts the largest total, or count, first in each list of rows. */
+void stats__sort(struct stats *stats);
+void stats__free(struct stats *stats);
+
+static inline u64 span_stats__total(const struct span_stats *row)
+{
+	return row->state_ns[STATE_RUNNING] + row->state_ns[STATE_RUNNABLE] +
+	       row->state_ns[STATE_BLOCKED] + row->state_ns[STATE_UNKNOWN];
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "export/export.h"
+#include "cli/reading.h"
+#include "util/log.h"
+
+struct format {
+	const char *name;
+	export_fn *write;
+	bool is_binary;
+	const char *use;
+};
+
+/* The first is the default. */
+static const struct format formats[] = {
+	{ "perfetto", export_perfetto, true, "open it at https://ui.perfetto.dev" },
+};
+
+static const struct format *find_format(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (strcmp(name, formats[i].name) == 0)
+			return &formats[i];
+	return NULL;
+}
+
+/* For free(). */
+static char *format_names(void)
+{
+	char *names = xstrdup(formats[0].name);
+
+	for (size_t i = 1; i < ARRAY_SIZE(formats); i++) {
+		char *longer = xasprintf("%s, %s", names, formats[i].name);
+
+		free(names);
+		names = longer;
+	}
+	return names;
+}
+
+static int export_trace(struct reading *reading, const struct format *format, const char *path)
+{
+	int err = reading__open(reading, path);
+
+	if (err)
+		return err;
+	if (format->is_binary && isatty(reading->out.fd))
+		return fail(
+			EINVAL,
+			"%s is a binary format, and the output is a terminal; name a file with -o",
+			format->name);
+	return format->write(reading->timeline, reading->reader, &reading->out);
+}
+
+int export_main(int argc, char **argv)
+{
+	const char *format_name = formats[0].name, *path = NULL;
+	char *names = format_names();
+	char *options_help =
+		xasprintf("  -o, --output OUT     Where to write; - is standard output\n"
+			  "  -f, --format FORMAT  One of: %s. The default is %s\n",
+			  names, format_name);
+	const struct command_syntax syntax = {
+		.about = "Usage: seatrace export [FILE] -o OUT [OPTION...]\n"
+			 "\n"
+			 "Converts a trace for another viewer. OUT appears only once it is whole.",
+		.options_help = options_help,
+		.examples =
+			"  seatrace export -o server.pftrace\n"
+			"  seatrace export long.data --from 60s --to 62s -o - | gzip > part.pftrace.gz\n",
+		.options = (struct command_option[]){ { "output", 'o', .value = &path },
+						      { "format", 'f', .value = &format_name },
+						      {} },
+	};
+	const struct format *format = NULL;
+	struct reading reading;
+	int err = 0, status;
+
+	if (reading__parse(&reading, &syntax, argc, argv)) {
+		format = find_format(format_name);
+		if (!format)
+			reading.status =
+				usage_error(argv[0], "unknown format '%s'; choose from: %s",
+					    format_name, names);
+		else if (!path)
+			reading.status = usage_error(
+				argv[0], "name the output with -o, as in -o trace.pftrace");
+		else
+			err = export_trace(&reading, format, path);
+	}
+	status = reading__finish(&reading, err);
+	if (status == STATUS_OK && format && path && strcmp(path, "-") != 0)
+		log_note("wrote %s; %s", path, format->use);
+	free(options_help);
+	free(names);
+	return status;
+}

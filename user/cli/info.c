@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include <time.h>
+
+#include "cli/reading.h"
+#include "export/words.h"
+#include "store/reader.h"
+#include "util/json.h"
+#include "util/table.h"
+#include "util/units.h"
+
+struct listed_process {
+	const struct process *process; /* NULL for one that is not listed */
+	VEC(const struct thread *) threads;
+};
+
+struct info {
+	const struct trace_summary *summary;
+	u64 size;
+	VEC(struct listed_process) processes;
+};
+
+static bool is_listed(struct reading *reading, const struct process *process)
+{
+	vec_for_each(pid, &reading->pids)
+		if (*pid == process->pid)
+			return true;
+	return !reading->pids.count && process->pid && (process->is_target || process->itt_events);
+}
+
+static void list_processes(struct info *info, struct reading *reading)
+{
+	const struct timeline *timeline = reading->timeline;
+	size_t listed = 0;
+
+	for (size_t i = 0; i < timeline__process_count(timeline); i++)
+		if (is_listed(reading, timeline__process(timeline, i)))
+			vec_at(&info->processes, i)->process = timeline__process(timeline, i);
+	for (size_t i = 0; i < timeline__thread_count(timeline); i++) {
+		const struct thread *thread = timeline__thread(timeline, i);
+		struct listed_process *owner = vec_at(&info->processes, thread->process->index);
+
+		if (owner->process)
+			vec_push(&owner->threads, thread);
+	}
+	vec_for_each(entry, &info->processes)
+		if (entry->process)
+			info->processes.items[listed++] = *entry;
+	info->processes.count = listed;
+}
+
+static s64 real_start(const struct trace_summary *summary)
+{
+	return (s64)((u64)summary->start + summary->real_offset);
+}
+
+static void put_host(struct json *json, const struct host *host)
+{
+	json__open(json, "host", '{');
+	json__string(json, "name", host->name);
+	json__string(json, "kernel", host->kernel);
+	json__string(json, "machine", host->machine);
+	json__unsigned(json, "cpus", host->cpus);
+	json__string(json, "recorder", host->recorder);
+	json__string(json, "command", host->command);
+	json__string(json, "sched", host->sched);
+	json__close(json, '}');
+}
+
+static void put_process(struct json *json, struct listed_process *entry)
+{
+	json__open(json, NULL, '{');
+	json__unsigned(json, "pid", entry->process->pid);
+	json__string(json, "name", entry->process->name);
+	json__unsigned(json, "itt_events", entry->process->itt_events);
+	json__open(json, "threads", '[');
+	vec_for_each(thread, &entry->threads) {
+		json__open(json, NULL, '{');
+		json__unsigned(json, "tid", (*thread)->tid);
+		json__string(json, "name", (*thread)->name);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+	json__close(json, '}');
+}
+
+static void print_json(struct output *out, struct info *info)
+{
+	const struct trace_summary *summary = info->summary;
+	struct json json = { .out = out };
+
+	json__open(&json, NULL, '{');
+	json__signed(&json, "duration_ns", summary->end - summary->start);
+	json__signed(&json, "start_monotonic_ns", summary->start);
+	json__signed(&json, "start_realtime_ns", real_start(summary));
+	json__bool(&json, "complete", summary->complete);
+	json__unsigned(&json, "size_bytes", info->size);
+	json__unsigned(&json, "events", summary->itt_events + summary->sched_events);
+	json__unsigned(&json, "itt_events", summary->itt_events);
+	json__unsigned(&json, "sched_events", summary->sched_events);
+	json__unsigned(&json, "process_events", summary->process_events);
+	json__unsigned(&json, "lost_events", lost_events(summary));
+	json__open(&json, "lost", '{');
+	for (int what = 0; what < LOSS_KINDS; what++)
+		json__unsigned(&json, loss_word(what), summary->lost[what]);
+	json__close(&json, '}');
+	json__open(&json, "anomalies", '{');
+	for (int i = 0; i < ANOMALIES; i++)
+		json__unsigned(&json, anomaly_words[i].key, summary->anomalies[i]);
+	json__close(&json, '}');
+	put_host(&json, &summary->host);
+	json__open(&json, "processes", '[');
+	vec_for_each(entry, &info->processes)
+		put_process(&json, entry);
+	json__close(&json, ']');
+	json__end_line(&json);
+}
+
+/* Frees the text. */
+static void print_fact(struct output *out, const char *title, char *text)
+{
+	output__printf(out, "%-10s ", title);
+	output__name(out, text);
+	output__char(out, '\n');
+	free(text);
+}
+
+static char *describe_start(const struct trace_summary *summary)
+{
+	time_t seconds = real_start(summary) / NS_PER_S;
+	char text[64] = "unknown";
+	struct tm local;
+
+	if (summary->real_offset && localtime_r(&seconds, &local))
+		strftime(text, sizeof(text), "%F %T %z", &local);
+	return xstrdup(text);
+}
+
+static char *describe_counts(u64 itt, u64 sched, u64 process)
+{
+	return xasprintf("%s ITT, %s scheduler, %s process", format_count(itt).text,
+			 format_count(sched).text, format_count(process).text);
+}
+
+static void add_process_rows(struct table *table, void *context)
+{
+	struct info *info = context;
+
+	vec_for_each(entry, &info->processes) {
+		char pid[16];
+
+		snprintf(pid, sizeof(pid), "%u", entry->process->pid);
+		table__cell(table, pid);
+		table__cell(table, format_count(entry->threads.count).text);
+		table__cell(table, format_count(entry->process->itt_events).text);
+		table__cell(table, entry->process->name);
+	}
+}
+
+static void print_text(struct output *out, struct info *info, const char *path)
+{
+	static const struct column columns[] = {
+		{ .title = "PID" },
+		{ .title = "THREADS" },
+		{ .title = "ITT EVENTS" },
+		{ .title = "PROCESS", .left = true },
+	};
+	const struct trace_summary *summary = info->summary;
+	const struct host *host = &summary->host;
+	const u64 *lost = summary->lost;
+
+	print_fact(out, "File",
+		   xasprintf("%s, %s, %s", path, format_size(info->size).text,
+			     summary->complete ? "complete" : "cut off or damaged"));
+	print_fact(out, "Host",
+		   xasprintf("%s, Linux %s, %s, %u CPU%s", host->name, host->kernel, host->machine,
+			     host->cpus, host->cpus == 1 ? "" : "s"));
+	print_fact(out, "Recorder",
+		   xasprintf("seatrace %s, --sched %s", host->recorder, host->sched));
+	if (*host->command)
+		print_fact(out, "Command", xstrdup(host->command));
+	print_fact(out, "Started", describe_start(summary));
+	print_fact(out, "Duration", xstrdup(format_duration(summary->end - summary->start).text));
+	print_fact(out, "Events",
+		   describe_counts(summary->itt_events, summary->sched_events,
+				   summary->process_events));
+	print_fact(out, "Lost",
+		   lost_events(summary) || lost[LOSS_PROCESS]
+			   ? describe_counts(lost[LOSS_ITT], lost[LOSS_SCHED], lost[LOSS_PROCESS])
+			   : xstrdup("nothing"));
+	if (lost[LOSS_UNREAD])
+		print_fact(out, "",
+			   xasprintf("batches of ITT events that could not be read: %s",
+				     format_count(lost[LOSS_UNREAD]).text));
+	for (int i = 0; i < ANOMALIES; i++)
+		if (summary->anomalies[i])
+			print_fact(out, "Note",
+				   xasprintf("%s: %s", anomaly_words[i].text,
+					     format_count(summary->anomalies[i]).text));
+	if (info->processes.count) {
+		output__char(out, '\n');
+		print_table(out, columns, ARRAY_SIZE(columns), add_process_rows, info);
+	}
+}
+
+static int show_info(struct reading *reading, bool as_json)
+{
+	struct info info = { .summary = timeline__summary(reading->timeline) };
+	int err = timeline__play(reading->timeline, reading->reader, &(struct observer){});
+
+	if (err)
+		return err;
+	info.size = trace_reader__size(reading->reader);
+	list_processes(&info, reading);
+	if (as_json)
+		print_json(&reading->out, &info);
+	else
+		print_text(&reading->out, &info, reading->path);
+	vec_for_each(entry, &info.processes)
+		vec_free(&entry->threads);
+	vec_free(&info.processes);
+	return 0;
+}
+
+int info_main(int argc, char **argv)
+{
+	bool as_json = false;
+	const struct command_syntax syntax = {
+		.about =
+			"Usage: seatrace info [FILE] [OPTION...]\n"
+			"\n"
+			"Shows where and when a trace was recorded, its processes, and how many events\n"
+			"it holds and lost.",
+		.options_help = "      --json           Print JSON, which also lists the threads\n",
+		.examples = "  seatrace info\n"
+			    "  seatrace info server.data --json | jq .lost_events\n",
+		.options = (struct command_option[]){ { "json", .flag = &as_json }, {} },
+	};
+	struct reading reading;
+
+	if (!reading__parse(&reading, &syntax, argc, argv))
+		return reading__finish(&reading, 0);
+	return reading__finish(&reading,
+			       reading__open(&reading, "-") ?: show_info(&reading, as_json));
+}

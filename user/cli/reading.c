@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "cli/reading.h"
+
+#include <getopt.h>
+
+#include "store/reader.h"
+#include "util/log.h"
+#include "util/units.h"
+
+enum {
+	OPTION_FROM = 256,
+	OPTION_TO,
+	OPTION_PID,
+	OPTION_DOMAIN,
+	OPTION_FIRST_OWN,
+};
+
+static const struct option shared_options[] = {
+	{ "from", required_argument, NULL, OPTION_FROM },
+	{ "to", required_argument, NULL, OPTION_TO },
+	{ "pid", required_argument, NULL, OPTION_PID },
+	{ "domain", required_argument, NULL, OPTION_DOMAIN },
+	{ "help", no_argument, NULL, 'h' },
+	{},
+};
+
+const struct anomaly_words anomaly_words[ANOMALIES] = {
+	[ANOMALY_STRAY_END] = { "stray_end", "ends whose begin is not in the trace" },
+	[ANOMALY_TRUNCATED_NAME] = { "truncated_name", "names cut to the length limit" },
+	[ANOMALY_TRUNCATED_VALUE] = { "truncated_value", "values cut to the size limit" },
+	[ANOMALY_UNNAMED] = { "unnamed", "names that are missing from the trace" },
+	[ANOMALY_TOO_DEEP] = { "too_deep", "tasks nested beyond the limit" },
+	[ANOMALY_TOO_MANY_OPEN] = { "too_many_open", "spans cut because too many were open" },
+	[ANOMALY_TOO_MANY_ARGUMENTS] = { "too_many_arguments", "arguments beyond a span's limit" },
+	[ANOMALY_MALFORMED] = { "malformed", "events that could not be decoded" },
+};
+
+static void print_help(const struct command_syntax *syntax)
+{
+	printf("%s\n"
+	       "FILE is " DEFAULT_TRACE_PATH " unless given; - is standard input.\n"
+	       "\n"
+	       "Options:\n"
+	       "%s"
+	       "      --from TIME      Start this long after the trace does, as in 1.5s or 200ms\n"
+	       "      --to TIME        Stop this long after the start of the trace\n"
+	       "      --pid PID,...    Only the ITT events of these processes\n"
+	       "      --domain GLOB    Only the ITT events of matching domains\n"
+	       "  -h, --help           Show this help\n"
+	       "\n"
+	       "Examples:\n"
+	       "%s",
+	       syntax->about, syntax->options_help, syntax->examples);
+}
+
+static bool add_pids(struct reading *reading, const char *list)
+{
+	char *copy = xstrdup(list), *rest = copy;
+	bool is_valid = true;
+
+	while (rest && is_valid) {
+		s64 pid;
+
+		is_valid = parse_integer(strsep(&rest, ","), 1, INT32_MAX, &pid);
+		if (is_valid)
+			vec_push(&reading->pids, pid);
+	}
+	free(copy);
+	reading->filter.pids = reading->pids.items;
+	reading->filter.pid_count = reading->pids.count;
+	return is_valid;
+}
+
+/* The value by which getopt_long knows one of a command's own options. */
+static int option_key(const struct command_syntax *syntax, const struct command_option *option)
+{
+	return option->letter ?: OPTION_FIRST_OWN + (int)(option - syntax->options);
+}
+
+/* Returns an exit status. */
+static int take_option(struct reading *reading, const struct command_syntax *syntax, int key,
+		       char **argv)
+{
+	switch (key) {
+	case OPTION_FROM:
+		if (parse_duration(optarg, &reading->filter.from))
+			return STATUS_OK;
+		return usage_error(argv[0], "--from takes a time such as 1.5s, not '%s'", optarg);
+	case OPTION_TO:
+		if (parse_duration(optarg, &reading->filter.to) && reading->filter.to)
+			return STATUS_OK;
+		return usage_error(argv[0], "--to takes a time above 0, such as 1.5s, not '%s'",
+				   optarg);
+	case OPTION_PID:
+		if (add_pids(reading, optarg))
+			return STATUS_OK;
+		return usage_error(argv[0], "--pid takes process ids such as 12,34, not '%s'",
+				   optarg);
+	case OPTION_DOMAIN:
+		reading->filter.domain = optarg;
+		return STATUS_OK;
+	default:
+		break;
+	}
+	for (const struct command_option *own = syntax->options; own->name; own++) {
+		if (key != option_key(syntax, own))
+			continue;
+		if (own->value)
+			*own->value = optarg;
+		else
+			*own->flag = true;
+		return STATUS_OK;
+	}
+	return option_error(argv[0], key, argv);
+}
+
+static int take_operands(struct reading *reading, int argc, char **argv)
+{
+	const struct filter *filter = &reading->filter;
+
+	if (optind < argc)
+		reading->path = argv[optind++];
+	if (optind < argc)
+		return usage_error(argv[0], "%s reads one trace, but '%s' follows '%s'", argv[0],
+				   argv[optind], reading->path);
+	if (filter->to && filter->to <= filter->from)
+		return usage_error(
+			argv[0],
+			"--to must be later than --from; both count from the start of the trace");
+	return STATUS_OK;
+}
+
+bool reading__parse(struct reading *reading, const struct command_syntax *syntax, int argc,
+		    char **argv)
+{
+	VEC(struct option) options = {};
+	VEC(char) letters = {};
+	int key;
+
+	*reading = (struct reading){ .path = DEFAULT_TRACE_PATH };
+	vec_append(&letters, ":h", 2);
+	for (const struct command_option *own = syntax->options; own->name; own++) {
+		vec_push(&options,
+			 (struct option){ own->name, own->value ? required_argument : no_argument,
+					  NULL, option_key(syntax, own) });
+		if (own->letter)
+			vec_push(&letters, own->letter);
+		if (own->letter && own->value)
+			vec_push(&letters, ':');
+	}
+	vec_append(&options, shared_options, ARRAY_SIZE(shared_options));
+	vec_push(&letters, '\0');
+
+	do {
+		key = getopt_long(argc, argv, letters.items, options.items, NULL);
+		if (key == 'h')
+			print_help(syntax);
+		else if (key == -1)
+			reading->status = take_operands(reading, argc, argv);
+		else
+			reading->status = take_option(reading, syntax, key, argv);
+	} while (key != -1 && key != 'h' && reading->status == STATUS_OK);
+
+	vec_free(&options);
+	vec_free(&letters);
+	return key == -1 && reading->status == STATUS_OK;
+}
+
+static void stop_timeline(void *timeline)
+{
+	timeline__stop(timeline);
+}
+
+int reading__open(struct reading *reading, const char *output_path)
+{
+	int err;
+
+	if (output_would_overwrite(reading->path, output_path))
+		return fail(
+			EINVAL,
+			"the output would overwrite the trace that is being read, %s; choose another file",
+			reading->path);
+	if (strcmp(reading->path, "-") == 0 && isatty(STDIN_FILENO))
+		return fail(EINVAL, "standard input is a terminal; name a trace, or pipe one in");
+	err = trace_reader__open(reading->path, &reading->reader);
+	if (err)
+		return err;
+	err = output__open(&reading->out, output_path);
+	if (err)
+		return err;
+	reading->timeline = timeline__new(&reading->filter);
+	reading->out.on_failure = stop_timeline;
+	reading->out.context = reading->timeline;
+	return 0;
+}
+
+bool reading__is_filtered(const struct reading *reading)
+{
+	const struct filter *filter = &reading->filter;
+
+	return filter->from || filter->to || filter->pid_count || filter->domain;
+}
+
+u64 lost_events(const struct trace_summary *summary)
+{
+	return summary->lost[LOSS_ITT] + summary->lost[LOSS_SCHED] + summary->lost[LOSS_UNREAD];
+}
+
+static bool has_process(const struct timeline *timeline, u32 pid)
+{
+	for (size_t i = 0; i < timeline__process_count(timeline); i++)
+		if (timeline__process(timeline, i)->pid == pid)
+			return true;
+	return false;
+}
+
+static void warn_of_gaps(struct reading *reading)
+{
+	const struct trace_summary *summary = timeline__summary(reading->timeline);
+	u64 lost = lost_events(summary) + summary->lost[LOSS_PROCESS];
+
+	if (lost)
+		log_warning(
+			"the recording lost %s events, so counts may be low; record again with a larger --buffer-size",
+			format_count(lost).text);
+	/* Stray ends are normal: any recording of a running process starts inside some tasks. */
+	for (int i = 0; i < ANOMALIES; i++)
+		if (summary->anomalies[i] && i != ANOMALY_STRAY_END)
+			log_warning("%s: %s", anomaly_words[i].text,
+				    format_count(summary->anomalies[i]).text);
+	if (reading->filter.from > summary->end - summary->start)
+		log_warning("--from is past the end of the trace, which lasts %s",
+			    format_duration(summary->end - summary->start).text);
+	vec_for_each(pid, &reading->pids)
+		if (!has_process(reading->timeline, *pid))
+			log_warning("found no process %u; 'seatrace info' lists those in the trace",
+				    *pid);
+}
+
+int reading__finish(struct reading *reading, int err)
+{
+	if (reading->timeline && !err) {
+		bool was_read_to_end = !reading->out.error;
+
+		err = output__close(&reading->out);
+		if (!err && was_read_to_end)
+			warn_of_gaps(reading);
+	}
+	output__discard(&reading->out);
+	if (reading->timeline)
+		timeline__free(reading->timeline);
+	if (reading->reader)
+		trace_reader__close(reading->reader);
+	vec_free(&reading->pids);
+	return err ? STATUS_FAILED : reading->status;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What all commands that read a trace share: FILE, the filters, and the closing warnings. */
+#pragma once
+
+#include "cli/command.h"
+#include "timeline/timeline.h"
+#include "util/output.h"
+#include "util/vec.h"
+
+/* An option of one command. It sets `value` if it takes one, and otherwise `flag`. */
+struct command_option {
+	const char *name;
+	char letter; /* or 0 */
+	const char **value;
+	bool *flag;
+};
+
+struct command_syntax {
+	const char *about; /* the help, up to the options */
+	const char *options_help;
+	const char *examples;
+	const struct command_option *options; /* ended by one with no name */
+};
+
+struct reading {
+	const char *path;
+	struct filter filter;
+	VEC(u32) pids;
+	int status; /* to exit with, when reading__parse says not to go on */
+
+	struct trace_reader *reader;
+	struct timeline *timeline;
+	struct output out;
+};
+
+/* Returns false after help or wrong usage. Either way, reading__finish ends the command. */
+bool reading__parse(struct reading *reading, const struct command_syntax *syntax, int argc,
+		    char **argv);
+/* Opens the trace and the output, whose failure stops the timeline. */
+int reading__open(struct reading *reading, const char *output_path);
+/* Keeps the output unless `err` is set, warns of what the trace lacks, and returns the status. */
+int reading__finish(struct reading *reading, int err);
+
+bool reading__is_filtered(const struct reading *reading);
+/* ITT and scheduler events; a batch that could not be read counts as one. */
+u64 lost_events(const struct trace_summary *summary);
+
+struct anomaly_words {
+	const char *key;  /* in JSON */
+	const char *text; /* what was counted */
+};
+
+extern const struct anomaly_words anomaly_words[ANOMALIES];

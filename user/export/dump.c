@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* One event a line. The text has the fields of the JSON, less those that say nothing. */
+#include "export/export.h"
+#include "export/words.h"
+#include "timeline/value.h"
+#include "util/json.h"
+
+#define ID_WIDTH 7
+#define THREAD_WIDTH 15
+#define TYPE_WIDTH 8
+#define MAX_INDENT 16
+
+struct dump {
+	const struct trace_summary *summary;
+	struct output *out;
+	struct json json;
+	bool as_json;
+};
+
+static s64 since_start(const struct dump *dump, s64 time)
+{
+	return (s64)((u64)time - dump->summary->start);
+}
+
+static void put_json_thread(struct json *json, const struct thread *thread)
+{
+	json__unsigned(json, "pid", thread ? thread->process->pid : 0);
+	json__unsigned(json, "tid", thread ? thread->tid : 0);
+	json__string(json, "thread", thread ? thread->name : "");
+}
+
+static void put_column(struct output *out, const char *name, size_t width)
+{
+	size_t size = strlen(name);
+	char *start = output__reserve(out, size * ESCAPE_MAX_GROWTH + 1);
+
+	out->next = escape_terminal(start, name, size);
+	*out->next = '\0';
+	size = text_width(start);
+	output__spaces(out, width - MIN(size, width));
+}
+
+static void put_seconds(struct output *out, s64 ns)
+{
+	u64 size = ns < 0 ? -(u64)ns : (u64)ns;
+
+	if (ns < 0)
+		output__text(out, "  -");
+	output__padded(out, size / NS_PER_S, ns < 0 ? 0 : 4, ' ');
+	output__char(out, '.');
+	output__padded(out, size % NS_PER_S, 9, '0');
+}
+
+static void begin_line(struct dump *dump, s64 time, const char *type, const struct thread *thread)
+{
+	struct output *out = dump->out;
+
+	if (dump->as_json) {
+		json__open(&dump->json, NULL, '{');
+		json__signed(&dump->json, "time_ns", since_start(dump, time));
+		json__string(&dump->json, "type", type);
+		put_json_thread(&dump->json, thread);
+		return;
+	}
+	put_seconds(out, since_start(dump, time));
+	output__char(out, ' ');
+	output__padded(out, thread ? thread->process->pid : 0, ID_WIDTH, ' ');
+	output__char(out, ' ');
+	output__padded(out, thread ? thread->tid : 0, ID_WIDTH, ' ');
+	output__char(out, ' ');
+	put_column(out, thread && *thread->name ? thread->name : "-", THREAD_WIDTH);
+	output__char(out, ' ');
+	put_column(out, type, TYPE_WIDTH);
+}
+
+static void end_line(struct dump *dump)
+{
+	if (dump->as_json)
+		json__end_line(&dump->json);
+	else
+		output__char(dump->out, '\n');
+}
+
+/* In text too, what follows a key is JSON. */
+static inline struct json *field(struct dump *dump, const char *key)
+{
+	if (dump->as_json) {
+		json__key(&dump->json, key);
+	} else {
+		output__char(dump->out, ' ');
+		output__text(dump->out, key);
+		output__char(dump->out, '=');
+	}
+	dump->json.needs_comma = false;
+	return &dump->json;
+}
+
+static inline void put_integer(struct dump *dump, const char *key, s64 value)
+{
+	json__signed(field(dump, key), NULL, value);
+}
+
+static inline void put_name(struct dump *dump, const char *key, const char *name)
+{
+	if (name || dump->as_json)
+		json__string(field(dump, key), NULL, name);
+}
+
+/* One of our own words, which text does not quote. */
+static inline void put_word(struct dump *dump, const char *key, const char *word)
+{
+	if (dump->as_json)
+		put_name(dump, key, word);
+	else
+		output__text(field(dump, key)->out, word);
+}
+
+static inline void put_flag(struct dump *dump, const char *key, bool value)
+{
+	if (value || dump->as_json)
+		json__bool(field(dump, key), NULL, value);
+}
+
+static void put_cpu(struct dump *dump, u32 cpu)
+{
+	if (cpu == NO_CPU)
+		put_name(dump, "cpu", NULL);
+	else
+		put_integer(dump, "cpu", cpu);
+}
+
+static void put_label(struct dump *dump, const char *name_key, const struct label *label)
+{
+	if (dump->as_json) {
+		put_name(dump, "domain", label->domain);
+		put_name(dump, name_key, label->name);
+		return;
+	}
+	output__char(dump->out, ' ');
+	output__name(dump->out, label->domain);
+	output__char(dump->out, ':');
+	output__name(dump->out, label->name);
+}
+
+static void put_id(struct dump *dump, const char *key, const struct entity_id *id)
+{
+	if (entity_id_is_null(id))
+		return;
+	json__open(field(dump, key), NULL, '[');
+	json__unsigned(&dump->json, NULL, id->d1);
+	json__unsigned(&dump->json, NULL, id->d2);
+	json__unsigned(&dump->json, NULL, id->d3);
+	json__close(&dump->json, ']');
+}
+
+static void put_number(struct json *json, struct number number)
+{
+	if (number.kind == NUMBER_UNSIGNED)
+		json__unsigned(json, NULL, number.as_unsigned);
+	else if (number.kind == NUMBER_SIGNED)
+		json__signed(json, NULL, number.as_signed);
+	else
+		json__real(json, NULL, number.as_real);
+}
+
+static void put_value(struct dump *dump, const struct value *value)
+{
+	struct json *json = field(dump, "value");
+
+	if (!value__is_numeric(value)) {
+		json__bytes(json, NULL, value->type == VALUE_TEXT ? escape_json : escape_hex,
+			    value->data, value->count);
+	} else if (value->count == 1) {
+		put_number(json, value__number(value, 0));
+	} else {
+		json__open(json, NULL, '[');
+		for (u32 i = 0; i < value->count; i++)
+			put_number(json, value__number(value, i));
+		json__close(json, ']');
+	}
+	if (value->truncated)
+		put_flag(dump, "truncated", true);
+}
+
+static void put_span(struct dump *dump, const struct span *span)
+{
+	if (!dump->as_json)
+		output__spaces(dump->out, 2 * (size_t)MIN(span->depth, MAX_INDENT));
+	put_label(dump, "name", span->label);
+	if (dump->as_json || span->kind != SPAN_TASK)
+		put_word(dump, "kind", span_kind_word(span->kind));
+	if (dump->as_json || span->depth > MAX_INDENT)
+		put_integer(dump, "depth", span->depth);
+	put_id(dump, "id", &span->id);
+	put_id(dump, "parent_id", &span->parent_id);
+}
+
+static void dump_begin(void *context, struct span *span)
+{
+	begin_line(context, span->start, "begin", span->thread);
+	put_span(context, span);
+	end_line(context);
+}
+
+static void dump_end(void *context, struct span *span)
+{
+	struct dump *dump = context;
+
+	begin_line(dump, span->end, "end", span->thread);
+	put_span(dump, span);
+	put_integer(dump, "duration_ns", span->end - span->start);
+	for (int state = 0; state < THREAD_STATES; state++)
+		if (dump->as_json || span->state_ns[state])
+			put_integer(dump, state_time_key(state), span->state_ns[state]);
+	put_flag(dump, "cut", span->cut);
+	end_line(dump);
+}
+
+static void dump_point(void *context, const struct point *point)
+{
+	struct dump *dump = context;
+
+	switch (point->kind) {
+	case POINT_MARKER:
+		begin_line(dump, point->time, "marker", point->thread);
+		put_label(dump, "name", point->label);
+		put_word(dump, "scope", scope_word(point->scope));
+		break;
+	case POINT_GROUP:
+		begin_line(dump, point->time, "group", point->thread);
+		put_label(dump, "name", point->label);
+		break;
+	case POINT_METADATA:
+		begin_line(dump, point->time, "metadata", point->thread);
+		put_label(dump, "key", point->label);
+		put_value(dump, &point->value);
+		put_name(dump, "task", point->span ? point->span->label->name : NULL);
+		if (point->scope != SCOPE_UNKNOWN)
+			put_word(dump, "scope", scope_word(point->scope));
+		break;
+	case POINT_COUNTER:
+		begin_line(dump, point->time, "counter", point->thread);
+		put_label(dump, "name", point->label);
+		put_value(dump, &point->value);
+		break;
+	case POINT_CONTROL:
+		begin_line(dump, point->time, control_word(point->detail), point->thread);
+		break;
+	case POINT_KINDS:
+		return;
+	}
+	put_id(dump, "id", &point->id);
+	put_id(dump, "parent_id", &point->other_id);
+	end_line(dump);
+}
+
+static void put_switch(struct dump *dump, const struct sched_event *event)
+{
+	put_cpu(dump, event->cpu);
+	put_word(dump, "state", switch_state_word(event->state));
+	put_flag(dump, "io_wait", event->state & SWITCH_IO_WAIT);
+	put_integer(dump, "next_pid", event->other->process->pid);
+	put_integer(dump, "next_tid", event->other->tid);
+	put_name(dump, "next_thread", event->other->name);
+}
+
+static void put_wake(struct dump *dump, const struct sched_event *event)
+{
+	const struct thread *waker = sched_event__waker(event);
+
+	put_cpu(dump, event->cpu);
+	put_word(dump, "context", wake_context_word(event->context));
+	if (!waker) {
+		put_name(dump, "by", NULL);
+	} else if (dump->as_json) {
+		json__open(&dump->json, "by", '{');
+		put_json_thread(&dump->json, waker);
+		json__close(&dump->json, '}');
+	} else {
+		put_integer(dump, "by_pid", waker->process->pid);
+		put_integer(dump, "by_tid", waker->tid);
+		put_name(dump, "by_thread", waker->name);
+	}
+}
+
+static void dump_sched(void *context, const struct sched_event *event)
+{
+	static const char *const types[SCHED_KINDS] = {
+		[SCHED_SWITCH] = "switch", [SCHED_WAKE] = "wake", [SCHED_FORK] = "fork",
+		[SCHED_EXEC] = "exec",	   [SCHED_EXIT] = "exit", [SCHED_RENAME] = "rename",
+	};
+	struct dump *dump = context;
+
+	if (!types[event->kind])
+		return;
+	begin_line(dump, event->time, types[event->kind], event->thread);
+	if (event->kind == SCHED_SWITCH) {
+		put_switch(dump, event);
+	} else if (event->kind == SCHED_WAKE) {
+		put_wake(dump, event);
+	} else if (event->kind == SCHED_FORK) {
+		put_integer(dump, "parent_pid", event->other->process->pid);
+		put_integer(dump, "parent_tid", event->other->tid);
+	}
+	end_line(dump);
+}
+
+static void dump_loss(void *context, const struct loss *loss)
+{
+	struct dump *dump = context;
+
+	begin_line(dump, loss->start, "loss", loss->thread);
+	put_word(dump, "what", loss_word(loss->what));
+	json__unsigned(field(dump, "count"), NULL, loss->count);
+	put_cpu(dump, loss->cpu);
+	put_integer(dump, "end_ns", since_start(dump, loss->end));
+	end_line(dump);
+}
+
+static int dump_trace(struct timeline *timeline, struct trace_reader *reader, struct output *out,
+		      bool as_json)
+{
+	struct dump dump = {
+		.summary = timeline__summary(timeline),
+		.out = out,
+		.json = { .out = out },
+		.as_json = as_json,
+	};
+	const struct observer observer = {
+		.context = &dump,
+		.span_begin = dump_begin,
+		.span_end = dump_end,
+		.point = dump_point,
+		.sched = dump_sched,
+		.loss = dump_loss,
+	};
+
+	return timeline__play(timeline, reader, &observer);
+}
+
+int export_dump_text(struct timeline *timeline, struct trace_reader *reader, struct output *out)
+{
+	return dump_trace(timeline, reader, out, false);
+}
+
+int export_dump_json(struct timeline *timeline, struct trace_reader *reader, struct output *out)
+{
+	return dump_trace(timeline, reader, out, true);
+}

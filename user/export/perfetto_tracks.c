@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "export/perfetto_tracks.h"
+
+/* Bounds the search for a free lane. Past it, a new lane takes an old one's place in the list. */
+#define MAX_LANES 1024
+
+struct lane {
+	u64 uuid;
+	u64 first_start;
+	u64 last_end;
+};
+
+/* One track, or a group of lanes that Perfetto draws together because they share a name. */
+struct named_track {
+	u64 uuid;
+	VEC(struct lane) lanes;
+};
+
+struct descriptor {
+	size_t packet;
+	size_t body;
+};
+
+static struct descriptor begin_descriptor(struct tracks *tracks, u64 uuid, s64 time)
+{
+	struct descriptor descriptor;
+
+	descriptor.packet = packets__begin(tracks->packets, time);
+	descriptor.body = proto__begin(&tracks->packets->bytes, PACKET_TRACK_DESCRIPTOR);
+	proto__integer(&tracks->packets->bytes, DESCRIPTOR_UUID, uuid);
+	return descriptor;
+}
+
+static void end_descriptor(struct tracks *tracks, struct descriptor descriptor)
+{
+	proto__end(&tracks->packets->bytes, descriptor.body);
+	packets__end(tracks->packets, descriptor.packet);
+}
+
+u64 tracks__process(struct tracks *tracks, const struct process *process, s64 time)
+{
+	struct described *known = vec_at(&tracks->processes, process->index);
+	byte_vec *bytes = &tracks->packets->bytes;
+	struct descriptor descriptor;
+	size_t body;
+
+	if (known->name == process->name)
+		return known->uuid;
+	known->name = process->name;
+	if (!known->uuid)
+		known->uuid = ++tracks->last_uuid;
+
+	descriptor = begin_descriptor(tracks, known->uuid, time);
+	body = proto__begin(bytes, DESCRIPTOR_PROCESS);
+	proto__integer(bytes, DESCRIPTOR_PROCESS_PID, process->pid);
+	if (*process->name)
+		proto__string(bytes, DESCRIPTOR_PROCESS_NAME, process->name);
+	proto__end(bytes, body);
+	end_descriptor(tracks, descriptor);
+	return known->uuid;
+}
+
+u64 tracks__describe_thread(struct tracks *tracks, const struct thread *thread, s64 time)
+{
+	struct described *known = vec_at(&tracks->threads, thread->index);
+	byte_vec *bytes = &tracks->packets->bytes;
+	struct descriptor descriptor;
+	size_t body;
+
+	tracks__process(tracks, thread->process, time);
+	/* Perfetto refuses a track whose ids change, so the first ones stay. */
+	if (!known->uuid)
+		*known = (struct described){
+			.uuid = ++tracks->last_uuid,
+			.pid = thread->process->pid,
+			.tid = thread->tid,
+		};
+	known->name = thread->name;
+
+	descriptor = begin_descriptor(tracks, known->uuid, time);
+	body = proto__begin(bytes, DESCRIPTOR_THREAD);
+	proto__integer(bytes, DESCRIPTOR_THREAD_PID, known->pid);
+	proto__integer(bytes, DESCRIPTOR_THREAD_TID, known->tid);
+	if (*thread->name)
+		proto__string(bytes, DESCRIPTOR_THREAD_NAME, thread->name);
+	proto__end(bytes, body);
+	end_descriptor(tracks, descriptor);
+	return known->uuid;
+}
+
+void tracks__update_names(struct tracks *tracks, const struct thread *thread, s64 time)
+{
+	if (!vec_at(&tracks->threads, thread->index)->uuid)
+		return;
+	tracks__thread(tracks, thread, time);
+	tracks__process(tracks, thread->process, time);
+}
+
+static u64 add_track(struct tracks *tracks, const struct process *process, const char *name,
+		     bool is_counter, s64 time)
+{
+	u64 parent = process ? tracks__process(tracks, process, time) : 0;
+	struct descriptor descriptor = begin_descriptor(tracks, ++tracks->last_uuid, time);
+	byte_vec *bytes = &tracks->packets->bytes;
+
+	proto__string(bytes, DESCRIPTOR_NAME, name);
+	if (parent)
+		proto__integer(bytes, DESCRIPTOR_PARENT, parent);
+	if (is_counter)
+		proto__end(bytes, proto__begin(bytes, DESCRIPTOR_COUNTER));
+	end_descriptor(tracks, descriptor);
+	return tracks->last_uuid;
+}
+
+/* `what` and `detail` are constants, labels or interned names, so their addresses identify them. */
+static struct named_track *find_named(struct tracks *tracks, const struct process *process,
+				      const void *what, const void *detail)
+{
+	const u64 identity[] = { process ? process->index + 1 : 0, (uintptr_t)what,
+				 (uintptr_t)detail };
+	u64 key = hash_bytes(identity, sizeof(identity));
+	struct named_track *track = map__get(&tracks->named, key);
+
+	if (!track) {
+		track = xcalloc(1, sizeof(*track));
+		map__put(&tracks->named, key, track);
+	}
+	return track;
+}
+
+u64 tracks__named(struct tracks *tracks, const struct process *process, const char *name, s64 time)
+{
+	struct named_track *track = find_named(tracks, process, name, NULL);
+
+	if (!track->uuid)
+		track->uuid = add_track(tracks, process, name, false, time);
+	return track->uuid;
+}
+
+u64 tracks__counter(struct tracks *tracks, const struct point *sample)
+{
+	const struct process *process = sample->thread->process;
+	struct named_track *track = find_named(tracks, process, sample->label, NULL);
+
+	if (!track->uuid)
+		track->uuid = add_track(tracks, process, sample->label->name, true, sample->time);
+	return track->uuid;
+}
+
+u64 tracks__lane(struct tracks *tracks, const struct span *span)
+{
+	static const char *const plurals[SPAN_KINDS] = {
+		[SPAN_TASK] = "tasks",
+		[SPAN_OVERLAPPED] = "overlapped tasks",
+		[SPAN_REGION] = "regions",
+		[SPAN_FRAME] = "frames",
+	};
+	const struct process *process = span->thread->process;
+	const char *domain = span->label->domain, *plural = plurals[span->kind];
+	struct named_track *group = find_named(tracks, process, plural, domain);
+	u64 start = packet_time(span->start), end = packet_time(span->end), uuid;
+	char *name;
+
+	/* Events of equal time keep their order in the file, so a span may touch only the last. */
+	vec_for_each(lane, &group->lanes) {
+		if (start >= lane->last_end)
+			lane->last_end = end;
+		else if (end < lane->first_start)
+			lane->first_start = start;
+		else
+			continue;
+		return lane->uuid;
+	}
+	name = xasprintf("%s %s", domain, plural);
+	uuid = add_track(tracks, process, name, false, span->end);
+	free(name);
+	if (group->lanes.count < MAX_LANES)
+		vec_push(&group->lanes, (struct lane){ uuid, start, end });
+	else
+		group->lanes.items[uuid % MAX_LANES] = (struct lane){ uuid, start, end };
+	return uuid;
+}
+
+void tracks__free(struct tracks *tracks)
+{
+	map_for_each(entry, &tracks->named)
+		vec_free(&((struct named_track *)entry->value)->lanes);
+	map__free_values(&tracks->named);
+	vec_free(&tracks->threads);
+	vec_free(&tracks->processes);
+}

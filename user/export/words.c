@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "export/words.h"
+
+#include "util/base.h"
+
+#define WORD_FOR(value, ...)                                                    \
+	({                                                                      \
+		static const char *const words[] = { __VA_ARGS__ };             \
+		(size_t)(value) < ARRAY_SIZE(words) ? words[value] : "unknown"; \
+	})
+
+const char *span_kind_word(enum span_kind kind)
+{
+	return WORD_FOR(kind, "task", "overlapped", "region", "frame");
+}
+
+const char *scope_word(enum scope scope)
+{
+	return WORD_FOR(scope, "unknown", "global", "process", "thread", "task");
+}
+
+const char *control_word(enum control_action action)
+{
+	return WORD_FOR(action, "pause", "resume");
+}
+
+const char *wake_context_word(enum wake_context context)
+{
+	return WORD_FOR(context, "thread", "softirq", "hardirq");
+}
+
+const char *loss_word(enum loss_kind what)
+{
+	return WORD_FOR(what, "itt", "sched", "process", "unread");
+}
+
+const char *state_time_key(enum thread_state state)
+{
+	return WORD_FOR(state, "running_ns", "runnable_ns", "blocked_ns", "unknown_ns");
+}
+
+u32 switch_state_reason(u32 state)
+{
+	state &= SWITCH_IO_WAIT - 1;
+	return state ? 1U << (31 - __builtin_clz(state)) : SWITCH_RUNNABLE;
+}
+
+const char *switch_state_word(u32 state)
+{
+	return WORD_FOR(__builtin_ffs((int)switch_state_reason(state)), "R", "S", "D", "T", "t",
+			"X", "Z", "P", "I", "R+");
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What every output calls the model's enumerations. */
+#pragma once
+
+#include "timeline/model.h"
+
+const char *span_kind_word(enum span_kind kind);
+const char *scope_word(enum scope scope);
+const char *control_word(enum control_action action);
+const char *wake_context_word(enum wake_context context);
+const char *loss_word(enum loss_kind what);
+/* The JSON key for the time spent in a state, such as running_ns. */
+const char *state_time_key(enum thread_state state);
+
+/* The one bit that says why a thread left its CPU, or SWITCH_RUNNABLE. */
+u32 switch_state_reason(u32 state);
+/* As ftrace prints it: R, R+, S, D and so on. */
+const char *switch_state_word(u32 state);

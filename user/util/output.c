@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "util/output.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <sys/stat.h>
+
+#include "util/log.h"
+
+#define BUFFER_SIZE (128U << 10)
+#define MAX_DIGITS 20
+
+/* The file to remove if the program ends before it is whole. */
+static const char *volatile unfinished_path;
+
+static void remove_unfinished(void)
+{
+	if (unfinished_path)
+		unlink(unfinished_path);
+}
+
+static void remove_unfinished_and_die(int number)
+{
+	remove_unfinished();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void guard_unfinished(const char *path)
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM };
+	static bool is_guarded;
+
+	unfinished_path = path;
+	if (is_guarded)
+		return;
+	is_guarded = true;
+	atexit(remove_unfinished);
+	/* So that reaching `ulimit -f` is a failed write like any other. */
+	signal(SIGXFSZ, SIG_IGN);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		struct sigaction action;
+
+		if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+			signal(signals[i], remove_unfinished_and_die);
+	}
+}
+
+static bool is_standard_stream(const char *path)
+{
+	return strcmp(path, "-") == 0;
+}
+
+static bool find_file(const char *path, int standard_fd, struct stat *file)
+{
+	return (is_standard_stream(path) ? fstat(standard_fd, file) : stat(path, file)) == 0;
+}
+
+bool output_would_overwrite(const char *input_path, const char *output_path)
+{
+	struct stat input, output;
+
+	return find_file(input_path, STDIN_FILENO, &input) &&
+	       find_file(output_path, STDOUT_FILENO, &output) && S_ISREG(input.st_mode) &&
+	       input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+}
+
+static mode_t new_file_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+/* Returns a descriptor, or -1 with errno set. */
+static int open_destination(struct output *out, const char *path)
+{
+	struct stat file;
+	bool exists = stat(path, &file) == 0;
+	char *temp_path;
+	int fd;
+
+	if (is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0)
+		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (!*path || (exists && !S_ISREG(file.st_mode)))
+		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	/* A rename would replace even a file that its owner has made read-only. */
+	if (exists && access(path, W_OK) != 0)
+		return -1;
+	out->path = realpath(path, NULL) ?: xstrdup(path);
+	temp_path = xasprintf("%s.XXXXXX", out->path);
+	fd = mkostemp(temp_path, O_CLOEXEC);
+	if (fd < 0) {
+		free(temp_path);
+		return -1;
+	}
+	out->temp_path = temp_path;
+	guard_unfinished(temp_path);
+	fchmod(fd, exists ? file.st_mode & 0777 : new_file_mode());
+	return fd;
+}
+
+void output__open_memory(struct output *out)
+{
+	*out = (struct output){ .buffer = xmalloc(BUFFER_SIZE), .fd = -1 };
+	out->next = out->buffer;
+	out->end = out->buffer + BUFFER_SIZE;
+}
+
+int output__open(struct output *out, const char *path)
+{
+	int err;
+
+	output__open_memory(out);
+	out->name = xstrdup(is_standard_stream(path) ? "standard output" : path);
+	out->color = is_standard_stream(path) && stream_wants_color(stdout);
+	out->fd = open_destination(out, path);
+	if (out->fd >= 0)
+		return 0;
+	err = fail(errno, "cannot create %s: %s; name a file in a folder that you can write to",
+		   out->name, strerror(errno));
+	output__discard(out);
+	return err;
+}
+
+static void flush(struct output *out)
+{
+	for (const char *from = out->buffer; from < out->next && !out->error;) {
+		ssize_t written = write(out->fd, from, out->next - from);
+
+		if (written >= 0) {
+			from += written;
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){ .fd = out->fd, .events = POLLOUT }, 1, -1);
+		} else if (errno != EINTR) {
+			out->error = errno;
+			if (out->on_failure)
+				out->on_failure(out->context);
+		}
+	}
+	out->next = out->buffer;
+}
+
+void output__make_room(struct output *out, size_t size)
+{
+	size_t used, capacity = out->end - out->buffer;
+
+	if (out->fd >= 0)
+		flush(out);
+	used = out->next - out->buffer;
+	if (used + size <= capacity)
+		return;
+	capacity = MAX(capacity * 2, used + size);
+	out->buffer = xreallocarray(out->buffer, capacity, 1);
+	out->next = out->buffer + used;
+	out->end = out->buffer + capacity;
+}
+
+static void forget_temp_path(struct output *out)
+{
+	unfinished_path = NULL;
+	free(out->temp_path);
+	out->temp_path = NULL;
+}
+
+int output__close(struct output *out)
+{
+	int err = 0;
+
+	flush(out);
+	if (close(out->fd) != 0 && !out->error)
+		out->error = errno;
+	out->fd = -1;
+	if (out->temp_path && !out->error) {
+		if (rename(out->temp_path, out->path) == 0)
+			forget_temp_path(out);
+		else
+			out->error = errno;
+	}
+	if (out->error && out->error != EPIPE)
+		err = fail(out->error, "cannot write to %s: %s; %s", out->name,
+			   strerror(out->error),
+			   out->error == ENOSPC ? "free some space, or write elsewhere"
+						: "write elsewhere");
+	output__discard(out);
+	return err;
+}
+
+void output__discard(struct output *out)
+{
+	if (!out->buffer)
+		return;
+	close_fd(&out->fd);
+	if (out->temp_path) {
+		unlink(out->temp_path);
+		forget_temp_path(out);
+	}
+	free(out->buffer);
+	free(out->name);
+	free(out->path);
+	*out = (struct output){};
+}
+
+void output__spaces(struct output *out, size_t count)
+{
+	memset(output__reserve(out, count), ' ', count);
+	out->next += count;
+}
+
+void output__padded(struct output *out, u64 value, size_t width, char fill)
+{
+	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+				    "25262728293031323334353637383940414243444546474849"
+				    "50515253545556575859606162636465666768697071727374"
+				    "75767778798081828384858687888990919293949596979899";
+	/* Twice the size, since copying a fixed number of bytes is quicker than the right one. */
+	char digits[2 * MAX_DIGITS] = "", *const end = digits + MAX_DIGITS, *first = end;
+	char *to = output__reserve(out, width + MAX_DIGITS);
+
+	do {
+		first -= 2;
+		memcpy(first, pairs + value % 100 * 2, 2);
+		value /= 100;
+	} while (value);
+	first += *first == '0';
+	for (size_t size = end - first; size < width; size++)
+		*to++ = fill;
+	memcpy(to, first, MAX_DIGITS);
+	out->next = to + (end - first);
+}
+
+void output__unsigned(struct output *out, u64 value)
+{
+	output__padded(out, value, 0, ' ');
+}
+
+void output__signed(struct output *out, s64 value)
+{
+	if (value < 0)
+		output__char(out, '-');
+	output__unsigned(out, value < 0 ? -(u64)value : (u64)value);
+}
+
+/* Most values are whole or have few decimals, and need no printf. */
+static bool put_short_decimal(struct output *out, double value)
+{
+	const u64 scale = 1000000;
+	size_t decimals = 6;
+	u64 scaled, fraction;
+
+	if (!(fabs(value) < 1e9))
+		return false;
+	scaled = llrint(fabs(value) * (double)scale);
+	if ((double)scaled / (double)scale != fabs(value))
+		return false;
+	if (value < 0)
+		output__char(out, '-');
+	output__unsigned(out, scaled / scale);
+	fraction = scaled % scale;
+	if (!fraction)
+		return true;
+	for (; fraction % 10 == 0; decimals--)
+		fraction /= 10;
+	output__char(out, '.');
+	output__padded(out, fraction, decimals, '0');
+	return true;
+}
+
+void output__real(struct output *out, double value)
+{
+	char text[32];
+
+	if (put_short_decimal(out, value))
+		return;
+	snprintf(text, sizeof(text), "%.15g", value);
+	if (strtod(text, NULL) != value)
+		snprintf(text, sizeof(text), "%.17g", value);
+	output__text(out, text);
+}
+
+void output__printf(struct output *out, const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int size;
+
+	va_start(args, format);
+	size = vasprintf(&text, format, args);
+	va_end(args);
+	if (size < 0)
+		out_of_memory();
+	output__write(out, text, size);
+	free(text);
+}
