@@ -62,8 +62,7 @@ def test_cut_off_file_opens_as_incomplete(trace):
 
 def test_demo_prints_a_report(tmp_path):
     """It records into its build folder, so it gets a copy with a collector of its own."""
-    run("cp", "-a", BUILD / "bin", BUILD / "lib", BUILD / "examples", tmp_path)
-    # The copy is complete, and building it again would take long.
-    report = run(TOP / "tools/demo", env={"O": tmp_path, "MAKEFLAGS": "--dry-run"}).stdout
+    run("cp", "-a", *(BUILD / part for part in ("gen", "obj", "bin", "lib")), tmp_path)
+    report = run(TOP / "tools/demo", env={"O": tmp_path}).stdout
     table = report[report.lower().index("runnable") :]
     assert [step for step in STEPS if step not in table] == []
