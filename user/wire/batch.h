@@ -68,6 +68,8 @@ struct batch {
 #define NAME_BLOCK_SIZE 16384
 #define NAME_TABLE_MAX_SIZE (256U << 20)
 #define NAME_MAX_LENGTH 4095
+/* Never defined: stands in for every name that did not fit in the table. */
+#define NAME_ID_OVERFLOW ((1U << 22) - 1)
 
 struct name_table {
 	u64 entries;	  /* address of the first struct name_entry */
@@ -84,7 +86,6 @@ enum name_kind {
 
 enum name_flag {
 	NAME_TRUNCATED = 1 << 0, /* the text was cut to NAME_MAX_LENGTH */
-	NAME_OVERFLOW = 1 << 1,	 /* stands in for every name that did not fit in the table */
 };
 
 struct name_entry {

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: (GPL-2.0-only OR BSD-3-Clause) */
+/* The few kernel types that the programs read. CO-RE finds each field in the running kernel. */
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/ptrace.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#include "wire/types.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+typedef struct {
+	int counter;
+} atomic_t;
+
+struct signal_struct {
+	atomic_t live;
+	struct task_struct *group_exec_task;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+};
+
+struct sched_entity {
+	struct cfs_rq *cfs_rq;
+};
+
+struct thread_info {
+	u32 cpu;
+	union {
+		struct {
+			u32 count;
+		} preempt; /* arm64 */
+	};
+};
+
+struct task_struct {
+	struct thread_info thread_info;
+	unsigned int __state;
+	int prio;
+	struct sched_entity se;
+	int exit_state;
+	unsigned int in_iowait : 1;
+	int pid;
+	int tgid;
+	struct task_struct *real_parent;
+	struct task_struct *group_leader;
+	char comm[16];
+	struct signal_struct *signal;
+};
+
+#pragma clang attribute pop
+
+/* From include/linux/sched.h. */
+#define TASK_RUNNING 0
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_REPORT 0x7f
+#define TASK_NOLOAD 0x400
+#define TASK_RTLOCK_WAIT 0x1000
+#define TASK_FROZEN 0x8000
+
+/* From include/linux/preempt.h. */
+#define PREEMPT_IN_SOFTIRQ 0x100
+
+/* Since Linux 6.2, which is also when sleepable programs began to need them. */
+extern void bpf_rcu_read_lock(void) __ksym __weak;
+extern void bpf_rcu_read_unlock(void) __ksym __weak;

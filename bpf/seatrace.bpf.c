@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: (GPL-2.0-only OR BSD-3-Clause)
+/*
+ * The hooks. Each one that can be the last to see a thread's memory for a while drains its batch
+ * first, so a CPU's ring holds application and scheduler events together, in order.
+ */
+#include "bpf/drain.bpf.h"
+#include "bpf/sched.bpf.h"
+
+#include <bpf/usdt.bpf.h>
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+bool saw_collector = false;
+
+/* The recorder makes this one sleepable, so that it can read pages that are not present. */
+SEC("usdt")
+int on_batch(struct pt_regs *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct drain drain = { .pid = task->tgid, .tid = task->pid };
+	long address;
+
+	if (!is_recording || !output__open(&drain.out) || bpf_usdt_arg(ctx, 0, &address))
+		return 0;
+	drain.thread = make_state(task);
+	/* The storage outlives this read-side section: a leader is freed after its last thread. */
+	if (settings.has_rcu_kfuncs)
+		bpf_rcu_read_lock();
+	drain.process = make_state(task->group_leader);
+	if (settings.has_rcu_kfuncs)
+		bpf_rcu_read_unlock();
+	if (!drain.thread || !drain.process) {
+		output__count_loss(&drain.out, LOSS_UNREAD, 1);
+		return 0;
+	}
+	if (!drain.process->is_target)
+		return 0;
+	if (!saw_collector)
+		saw_collector = true;
+	drain.thread->is_draining = true;
+	asm volatile("" ::: "memory");
+	if (drain.thread->batch != (u64)address)
+		adopt_batch(&drain, address);
+	drain_batch(&drain, DRAIN_IN_PROBE);
+	asm volatile("" ::: "memory");
+	drain.thread->is_draining = false;
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next,
+	     unsigned int prev_state)
+{
+	struct output out;
+
+	if (!is_recording || !output__open(&out))
+		return 0;
+	out.cpu->is_idle = !next->pid;
+	if (prev->pid)
+		drain_current(&out, prev, find_state(prev), DRAIN_IN_PASSING);
+	if (wants_sched_of(prev) || wants_sched_of(next))
+		send_switch(&out, preempted, prev, next, prev_state);
+	return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *woken)
+{
+	struct output out;
+
+	if (is_recording && wants_sched_of(woken) && output__open(&out))
+		send_wake(&out, woken);
+	return 0;
+}
+
+/* The recorder runs this on each busy CPU: a thread that never leaves one holds back its tail. */
+SEC("raw_tp")
+int flush_cpu(void *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct output out;
+
+	if (!is_recording || !output__open(&out))
+		return 0;
+	out.cpu->is_idle = !task->pid;
+	drain_current(&out, task, find_state(task), DRAIN_IN_PASSING);
+	send_task(&out, task, (struct task_news){ .kind = RECORD_ON_CPU });
+	return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+{
+	struct output out;
+
+	if (!output__open(&out))
+		return 0;
+	if (settings.follow_children && child->pid == child->tgid && is_target(parent))
+		follow_child(&out, child);
+	send_task(&out, child, (struct task_news){ .kind = RECORD_FORK, .other_tid = parent->pid });
+	return 0;
+}
+
+SEC("tp_btf/task_rename")
+int BPF_PROG(on_rename, struct task_struct *task, const char *comm)
+{
+	struct output out;
+
+	if (output__open(&out))
+		send_task(&out, task,
+			  (struct task_news){ .kind = RECORD_RENAME, .new_comm = comm });
+	return 0;
+}
+
+/* Which hook comes while the memory is still there depends on the kernel; the first one wins. */
+static __always_inline int drain_for_the_last_time(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *thread;
+	struct output out;
+
+	if (!is_recording || !output__open(&out))
+		return 0;
+	thread = make_state(task);
+	if (thread)
+		drain_current(&out, task, thread, DRAIN_AT_END);
+	else
+		output__count_loss(&out, LOSS_UNREAD, 1);
+	return 0;
+}
+
+SEC("fentry/exit_mm_release")
+int on_exit_mm_release(void *ctx)
+{
+	return drain_for_the_last_time();
+}
+
+SEC("fentry/exec_mm_release")
+int on_exec_mm_release(void *ctx)
+{
+	return drain_for_the_last_time();
+}
+
+/* Since Linux 6.10. */
+SEC("tp_btf/sched_prepare_exec")
+int on_prepare_exec(void *ctx)
+{
+	return drain_for_the_last_time();
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
+{
+	struct task_state *state = find_state(task);
+	struct output out;
+
+	if (!output__open(&out))
+		return 0;
+	note_exec(&out, task);
+	if (state) {
+		/* No hook came before the old memory went. */
+		if (state->batch && is_recording)
+			output__count_loss(&out, LOSS_UNREAD, 1);
+		state->batch = 0;
+		state->image = 0;
+		state->names_sent = 0;
+	}
+	send_task(&out, task, (struct task_news){ .kind = RECORD_EXEC, .other_tid = old_tid });
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_process_exit, struct task_struct *task)
+{
+	bool is_last = !task->signal->live.counter;
+	struct output out;
+
+	if (!output__open(&out))
+		return 0;
+	drain_for_the_last_time();
+	send_task(&out, task,
+		  (struct task_news){ .kind = RECORD_EXIT, .flags = is_last ? TASK_IS_LAST : 0 });
+	note_exit(&out, task, is_last);
+	return 0;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: (GPL-2.0-only OR BSD-3-Clause) */
+/* What the BPF programs and the recorder share, apart from the records. */
+#pragma once
+
+#include "wire/record.h"
+
+enum sched_scope {
+	SCHED_SCOPE_ALL,
+	SCHED_SCOPE_TARGET,
+	SCHED_SCOPE_NONE,
+};
+
+/* Fixed before the load, so the verifier drops the code that is not used. */
+struct settings {
+	u32 sched_scope;
+	u32 wake_up_bytes; /* wake the recorder after this much has gone into a ring */
+	u32 ring_bytes;
+	u32 hardirq_mask; /* the bits of the preemption count that mean an interrupt handler */
+	/* From a CPU's run queue to its preemption count; 0 if unknown. Only x86 needs it. */
+	s64 preempt_count_offset;
+	bool follow_children;
+	bool start_paused;
+	bool has_rcu_kfuncs;
+};
+
+/* One for each CPU. The recorder maps these, and takes the losses out of them. */
+struct cpu_state {
+	u64 lost[LOSS_KINDS];
+	/* Not sent, but still in their batch: lost only if that holds when the recording ends. */
+	s64 owed[LOSS_KINDS];
+	u64 first_loss_time; /* 0 if there was none since the recorder last looked */
+	u64 last_loss_time;
+	u64 preempt_count_address;
+	u32 unsignalled_bytes;
+	bool is_idle;
+} __attribute__((aligned(128)));
+
+/* Task storage. */
+struct task_state {
+	/* These four hold for the process, in its leader. The recorder sets the first. */
+	bool is_target;
+	u32 is_counted; /* in live_children */
+	u32 image;
+	u32 names_sent; /* bytes */
+
+	u64 batch;	  /* its address, or 0 */
+	u64 cursor;	  /* how far it has been sent, as in batch_header.fill */
+	u64 sequence;	  /* events sent or lost */
+	u64 owed_events;  /* this thread's part of cpu_state.owed */
+	u32 tid;	  /* when the batch was announced; an exec can change it */
+	u32 dropped;	  /* batch_header.dropped as last sent */
+	u16 name_version; /* likewise */
+	bool owes_unread; /* its batch could not be read at the last try */
+	bool owes_names;  /* its process has names that are still to be sent */
+	/* The probe's program can be preempted; no other hook drains meanwhile. */
+	bool is_draining;
+};

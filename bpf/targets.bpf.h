@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: (GPL-2.0-only OR BSD-3-Clause) */
+/*
+ * Which processes are recorded. The mark lives in the leader's task storage, so it goes away with
+ * the process and cannot pass to another that gets the same pid.
+ */
+#pragma once
+
+#include "bpf/ring.bpf.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct task_state);
+} task_states SEC(".maps");
+
+/*
+ * A thread that calls exec ends all the others and takes the leader's place. Meanwhile the mark
+ * waits here, by pid; the value is task_state.is_counted.
+ */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 4096);
+	__type(key, u32);
+	__type(value, u32);
+} marks_in_transit SEC(".maps");
+
+u32 last_image = 0;
+/* Targets that were marked as they were forked, and have not ended. */
+s64 live_children = 0;
+
+static __always_inline struct task_state *find_state(struct task_struct *task)
+{
+	return bpf_task_storage_get(&task_states, task, NULL, 0);
+}
+
+/*
+ * Unlike find_state(), NULL here always means failure. Besides lack of memory, Linux 6.1 fails all
+ * look-ups on a CPU while a task is preempted in the middle of one.
+ */
+static __always_inline struct task_state *make_state(struct task_struct *task)
+{
+	return bpf_task_storage_get(&task_states, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+}
+
+static __always_inline bool is_target(struct task_struct *task)
+{
+	struct task_state *process = find_state(task->group_leader);
+
+	return process && process->is_target;
+}
+
+static __always_inline struct task_state *mark_target(const struct output *out,
+						      struct task_struct *task)
+{
+	struct task_state *state = make_state(task);
+
+	if (state)
+		state->is_target = true;
+	else
+		output__count_loss(out, LOSS_UNREAD, 1);
+	return state;
+}
+
+static __always_inline void follow_child(const struct output *out, struct task_struct *child)
+{
+	struct task_state *state = mark_target(out, child);
+
+	if (!state)
+		return;
+	state->is_counted = true;
+	__sync_fetch_and_add(&live_children, 1);
+}
+
+static __always_inline void note_exit(const struct output *out, struct task_struct *task,
+				      bool is_last)
+{
+	struct task_state *process = find_state(task->group_leader);
+	u32 pid = task->tgid;
+
+	if (!process || !process->is_target)
+		return;
+	if (is_last) {
+		/* Two threads can each believe that they are the last. */
+		if (__sync_lock_test_and_set(&process->is_counted, false))
+			__sync_fetch_and_add(&live_children, -1);
+		bpf_map_delete_elem(&marks_in_transit, &pid);
+	} else if (task->signal->group_exec_task &&
+		   bpf_map_update_elem(&marks_in_transit, &pid, &process->is_counted, BPF_ANY)) {
+		output__count_loss(out, LOSS_UNREAD, 1);
+	}
+}
+
+static __always_inline void note_exec(const struct output *out, struct task_struct *task)
+{
+	u32 pid = task->tgid, *is_counted = bpf_map_lookup_elem(&marks_in_transit, &pid);
+	struct task_state *state;
+
+	if (!is_counted)
+		return;
+	state = mark_target(out, task);
+	if (state)
+		state->is_counted = *is_counted;
+	bpf_map_delete_elem(&marks_in_transit, &pid);
+}
+
+static __always_inline void name_image(struct task_state *process)
+{
+	if (!process->image)
+		__sync_val_compare_and_swap(&process->image, 0,
+					    __sync_fetch_and_add(&last_image, 1) + 1);
+}

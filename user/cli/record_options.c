@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "cli/record_options.h"
+
+#include <fcntl.h>
+#include <getopt.h>
+#include <limits.h>
+
+#include "cli/command.h"
+#include "util/units.h"
+
+/* A ring must hold a whole batch, with room to spare. */
+#define MIN_RING_BYTES (64U << 10)
+#define MAX_RING_BYTES (1U << 30)
+
+static const char help[] =
+	"Usage: seatrace record [OPTION...] -- COMMAND [ARG...]\n"
+	"       seatrace record [OPTION...] -p PID[,PID...]\n"
+	"\n"
+	"Record ITT events together with the scheduler. Children are recorded too.\n"
+	"Recording ends when all targets have, or at SIGINT or SIGTERM.\n"
+	"\n"
+	"  -p, --pid PID,...       running processes to record\n"
+	"  -o, --output FILE       where to (default " DEFAULT_TRACE_PATH
+	"; - is standard output);\n"
+	"                          an existing file becomes FILE.old\n"
+	"  -d, --duration TIME     stop after this long, as in 500ms or 10s\n"
+	"      --sched WHICH       scheduler events of all threads (default), target or none\n"
+	"      --no-children       only the given processes, at no cost to any other\n"
+	"      --start-paused      record ITT events only once the program calls __itt_resume\n"
+	"      --buffer-size SIZE  kernel ring size for each CPU, as in 64M\n"
+	"      --ready-fd N        write a line to descriptor N once every event is recorded\n"
+	"      --user NAME         who COMMAND runs as (default: whoever called sudo)\n"
+	"  -h, --help              show this help\n"
+	"\n"
+	"Examples:\n"
+	"  sudo seatrace record -- ./server --port 8080\n"
+	"  sudo seatrace record -p 1234 -d 10s -o server.data\n";
+
+enum {
+	OPT_SCHED = 256,
+	OPT_NO_CHILDREN,
+	OPT_START_PAUSED,
+	OPT_BUFFER_SIZE,
+	OPT_READY_FD,
+	OPT_USER
+};
+
+static const struct option long_options[] = {
+	{ "pid", required_argument, NULL, 'p' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "duration", required_argument, NULL, 'd' },
+	{ "sched", required_argument, NULL, OPT_SCHED },
+	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
+	{ "start-paused", no_argument, NULL, OPT_START_PAUSED },
+	{ "buffer-size", required_argument, NULL, OPT_BUFFER_SIZE },
+	{ "ready-fd", required_argument, NULL, OPT_READY_FD },
+	{ "user", required_argument, NULL, OPT_USER },
+	{ "help", no_argument, NULL, 'h' },
+	{},
+};
+
+static int parse_pids(pid_vec *pids, const char *list)
+{
+	char *copy = xstrdup(list), *rest = copy;
+	bool is_good = true;
+	s64 pid;
+
+	while (is_good && rest) {
+		is_good = parse_integer(strsep(&rest, ","), 1, INT_MAX, &pid);
+		if (is_good)
+			vec_push(pids, (pid_t)pid);
+	}
+	free(copy);
+	return is_good ? STATUS_OK
+		       : usage_error("record", "-p takes process ids, as in 1234,1240, not '%s'",
+				     list);
+}
+
+static int parse_sched(enum sched_scope *scope, const char *text)
+{
+	for (*scope = SCHED_SCOPE_ALL; *scope <= SCHED_SCOPE_NONE; ++*scope)
+		if (!strcmp(text, sched_scope__name(*scope)))
+			return STATUS_OK;
+	return usage_error("record", "--sched takes all, target or none, not '%s'", text);
+}
+
+static int parse_buffer_size(u32 *ring_bytes, const char *text)
+{
+	u64 bytes;
+
+	if (!parse_size(text, &bytes) || !bytes || bytes > MAX_RING_BYTES)
+		return usage_error("record",
+				   "--buffer-size takes a size of up to 1G, as in 64M, not '%s'",
+				   text);
+	/* The kernel wants a power of two. */
+	for (*ring_bytes = MIN_RING_BYTES; *ring_bytes < bytes;)
+		*ring_bytes *= 2;
+	return STATUS_OK;
+}
+
+static int parse_ready_fd(int *ready_fd, const char *text)
+{
+	s64 fd;
+	int flags = parse_integer(text, 0, INT_MAX, &fd) ? fcntl((int)fd, F_GETFL) : -1;
+
+	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+		return usage_error(
+			"record",
+			"--ready-fd takes a descriptor that is open for writing, not '%s' (sudo closes all above 2)",
+			text);
+	*ready_fd = (int)fd;
+	return STATUS_OK;
+}
+
+static int parse_option(struct record_options *options, int option, char **argv)
+{
+	struct session_options *session = &options->session;
+
+	switch (option) {
+	case 'p':
+		return parse_pids(&options->pids, optarg);
+	case 'o':
+		options->output = optarg;
+		return STATUS_OK;
+	case 'd':
+		if (parse_duration(optarg, &session->duration) && session->duration > 0 &&
+		    session->duration < INT64_MAX / 2)
+			return STATUS_OK;
+		return usage_error("record", "-d takes a duration, as in 500ms or 10s, not '%s'",
+				   optarg);
+	case OPT_SCHED:
+		return parse_sched(&session->sched, optarg);
+	case OPT_NO_CHILDREN:
+		session->no_children = true;
+		return STATUS_OK;
+	case OPT_START_PAUSED:
+		session->start_paused = true;
+		return STATUS_OK;
+	case OPT_BUFFER_SIZE:
+		return parse_buffer_size(&session->ring_bytes, optarg);
+	case OPT_READY_FD:
+		return parse_ready_fd(&session->ready_fd, optarg);
+	case OPT_USER:
+		options->user = optarg;
+		return STATUS_OK;
+	case 'h':
+		fputs(help, stdout);
+		options->showed_help = true;
+		return STATUS_OK;
+	default:
+		return option_error("record", option, argv);
+	}
+}
+
+int record_options__parse(struct record_options *options, int argc, char **argv)
+{
+	int option, status = STATUS_OK;
+
+	*options = (struct record_options){ .output = DEFAULT_TRACE_PATH, .session.ready_fd = -1 };
+	while (!status && !options->showed_help &&
+	       (option = getopt_long(argc, argv, "+:p:o:d:h", long_options, NULL)) != -1)
+		status = parse_option(options, option, argv);
+	if (status || options->showed_help)
+		return status;
+	options->command = optind < argc ? argv + optind : NULL;
+	if (!options->command && !options->pids.count)
+		return usage_error("record",
+				   "nothing to record: give a command after --, or -p PID");
+	if (options->user && !options->command)
+		return usage_error("record", "--user is for a command, and there is none");
+	if (!strcmp(options->output, "-") && options->session.ready_fd == STDOUT_FILENO)
+		return usage_error("record", "--ready-fd 1 would write into the trace; use 2");
+	return STATUS_OK;
+}

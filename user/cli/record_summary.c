@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "cli/record_summary.h"
+
+#include "cli/command.h"
+#include "record/collector_file.h"
+#include "util/log.h"
+#include "util/units.h"
+
+static u64 lost_events(const struct tally *tally)
+{
+	return tally->lost[LOSS_ITT] + tally->lost[LOSS_SCHED] + tally->lost[LOSS_UNREAD];
+}
+
+void show_record_progress(const struct tally *tally, s64 elapsed, u64 file_size)
+{
+	log_status("recording for %" PRId64
+		   " s: %s ITT events, %s scheduler events, %s lost, %s (Ctrl-C stops)",
+		   elapsed / NS_PER_S, format_count(tally->itt_events).text,
+		   format_count(tally->sched_events).text, format_count(lost_events(tally)).text,
+		   format_size(file_size).text);
+}
+
+static void explain_loss(const struct session_result *result)
+{
+	const u64 *lost = result->tally.lost;
+
+	if (lost[LOSS_ITT] || lost[LOSS_SCHED] || lost[LOSS_PROCESS])
+		log_warning(
+			"lost %s ITT events, %s scheduler events and %s process events; if the recorder fell behind, give it more than the present %s with --buffer-size",
+			format_count(lost[LOSS_ITT]).text, format_count(lost[LOSS_SCHED]).text,
+			format_count(lost[LOSS_PROCESS]).text,
+			format_size(result->ring_bytes).text);
+	if (lost[LOSS_UNREAD])
+		log_warning(
+			"%s times a thread's events could not be read, so more may be lost than is counted",
+			format_count(lost[LOSS_UNREAD]).text);
+}
+
+static void explain_silence(const struct record_options *options,
+			    const struct session_result *result)
+{
+	char *collector = own_collector_path();
+
+	if (result->saw_collector)
+		log_warning(
+			"no ITT events: the collector was loaded, but the program emitted nothing while it was recorded; check that it runs marked-up code%s",
+			options->session.start_paused ? " and calls __itt_resume"
+						      : ", and that it has not called __itt_pause");
+	else if (result->saw_libgomp ||
+		 (options->command && command_needs_library(options->command[0], "libgomp")))
+		log_warning(
+			"no ITT events: the program uses GCC's libgomp, which has no ITT calls; run it on LLVM's OpenMP, with LD_PRELOAD=libomp.so.5");
+	else if (options->command)
+		log_warning(
+			"no ITT events: the program did not load the collector; it makes no ITT call, or its environment lost " COLLECTOR_VARIABLE
+			". The scheduler events can still be read");
+	else
+		log_warning(
+			"no ITT events: the process did not load the collector; start it with " COLLECTOR_VARIABLE
+			"=%s. The scheduler events can still be read",
+			collector ?: "/path/to/libseatrace.so");
+	free(collector);
+}
+
+void show_record_summary(const struct record_options *options, const struct session_result *result,
+			 u64 file_size)
+{
+	bool is_default = !strcmp(options->output, DEFAULT_TRACE_PATH);
+	bool is_piped = !strcmp(options->output, "-");
+	const struct tally *tally = &result->tally;
+
+	log_note("recorded %s ITT events and %s scheduler events in %s, %s lost; wrote %s to %s",
+		 format_count(tally->itt_events).text, format_count(tally->sched_events).text,
+		 format_duration(result->duration).text, format_count(lost_events(tally)).text,
+		 format_size(file_size).text, is_piped ? "standard output" : options->output);
+	explain_loss(result);
+	if (!tally->itt_events && !tally->lost[LOSS_ITT])
+		explain_silence(options, result);
+	if (!is_piped)
+		log_note("next: seatrace %s%s%s", tally->itt_events ? "report" : "dump",
+			 is_default ? "" : " ", is_default ? "" : options->output);
+}

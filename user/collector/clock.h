@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The clock that this process stamps its events with. */
+#pragma once
+
+#include "collector/gate.h"
+#include "wire/counter.h"
+
+static inline enum batch_clock clock__kind(void)
+{
+	return gate.detours & DETOUR_CLOCK ? BATCH_CLOCK_MONOTONIC : BATCH_CLOCK_COUNTER;
+}
+
+static inline u64 clock__now(void)
+{
+	return clock__kind() == BATCH_CLOCK_COUNTER ? read_counter() : read_clock(CLOCK_MONOTONIC);
+}
+
+/* How many ticks a batch stays open: under BATCH_MAX_AGE_NS, and what an event's field holds. */
+u32 clock__batch_lifetime(void);

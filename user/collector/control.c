@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* Calls about the recording itself, and about threads. */
+#include "collector/clock.h"
+#include "collector/emit.h"
+#include "collector/entry_point.h"
+#include "collector/names.h"
+
+#define COLLECTION_SCOPE_HOST 1
+
+static void emit_control(enum control_action action)
+{
+	if (!gate__is_dormant())
+		emit(&(struct event){ .op = OP_CONTROL, .detail = action });
+}
+
+static void pause_collection(void)
+{
+	if (!gate__set_detour(DETOUR_PAUSED, true))
+		emit_control(CONTROL_PAUSE);
+}
+
+static void resume_collection(void)
+{
+	u64 never = 0;
+
+	__atomic_compare_exchange_n(&name_table.first_resume, &never, clock__now(), false,
+				    __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+	if (gate__set_detour(DETOUR_PAUSED, false) || !never)
+		emit_control(CONTROL_RESUME);
+}
+
+static void pause_scoped(int scope)
+{
+	if (scope & COLLECTION_SCOPE_HOST)
+		pause_collection();
+}
+
+static void resume_scoped(int scope)
+{
+	if (scope & COLLECTION_SCOPE_HOST)
+		resume_collection();
+}
+
+static int thr_name_set(const char *name, int length)
+{
+	if (!name)
+		return 0;
+	thread__set_name(name, length > 0 ? (size_t)length : BATCH_THREAD_NAME_SIZE);
+	if (!gate__is_dormant())
+		emit__catch_up();
+	return 0;
+}
+
+static void thread_set_name(const char *name)
+{
+	thr_name_set(name, 0);
+}
+
+const struct entry_point control_entry_points[] = {
+	ENTRY_POINT_AS("pause", pause_collection),
+	ENTRY_POINT_AS("resume", resume_collection),
+	ENTRY_POINT(pause_scoped),
+	ENTRY_POINT(resume_scoped),
+	ENTRY_POINT(thread_set_name),
+	ENTRY_POINT(thr_name_set),
+	ENTRY_POINT_AS("api_version", __itt_api_version),
+	{},
+};

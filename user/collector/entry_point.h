@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The ITT calls that the collector implements. Each file lists its own; a NULL name ends a list. */
+#pragma once
+
+#include "collector/gate.h"
+#include "wire/itt.h"
+
+struct entry_point {
+	const char *name; /* without "__itt_" */
+	void *function;
+};
+
+// clang-format off
+#define ENTRY_POINT(function) { #function, (void *)(function) }
+#define ENTRY_POINT_AS(name, function) { name, (void *)(function) }
+// clang-format on
+
+extern internal const struct entry_point control_entry_points[];
+extern internal const struct entry_point counter_entry_points[];
+extern internal const struct entry_point handle_entry_points[];
+extern internal const struct entry_point metadata_entry_points[];
+extern internal const struct entry_point span_entry_points[];
+extern internal const struct entry_point task_entry_points[];
+
+/* What a client's static part looks up in the library. */
+exported void __itt_api_init(__itt_global *global, int groups);
+exported const char *__itt_api_version(void);

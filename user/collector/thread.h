@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the collector keeps for each thread, from its first event to its end. */
+#pragma once
+
+#include "collector/gate.h"
+#include "wire/batch.h"
+
+#define DEFERRED_WORDS 480
+
+/* A fork wipes all of this, and all zero means that no recorder has been shown the batch yet. */
+struct thread_buffer {
+	/* Ticks that the batch stays open. 0 sends the next event the long way. */
+	volatile u32 lifetime;
+	volatile bool is_announced;
+	/* Events of signal handlers that interrupted an append, each after a word for its time. */
+	volatile bool is_deferring;
+	u32 deferred_words;
+	u64 deferred[DEFERRED_WORDS];
+	struct batch batch;
+};
+
+/* Kept small: it comes out of the room that libc leaves for libraries that are loaded late. */
+struct thread_self {
+	struct thread_buffer *buffer;
+	/* While an append is under way, the stack address of the function that makes it. */
+	volatile u64 appender;
+	u32 hidden_tasks;     /* open tasks that began during a pause, and were not recorded */
+	u32 unreported_drops; /* from before the batch was announced */
+	volatile bool is_naming;
+	bool has_ended; /* its destructors have run, so nothing would free a new buffer */
+};
+
+extern internal __thread struct thread_self self __attribute__((tls_model("initial-exec")));
+
+/* The calling thread's buffer, made on first use; NULL without memory. */
+struct thread_buffer *thread__buffer(void);
+/* Shows the batch to the recorders one last time, and frees it. */
+void thread__retire_buffer(void);
+/* Counts an event that is lost, where recorders will see the count. */
+void thread__count_drop(void);
+void thread__set_name(const char *name, size_t length);

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "record/collector_file.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+
+#include "util/log.h"
+
+#define COLLECTOR_NAME "libseatrace.so.1"
+#define MAX_SECTION_SIZE (1U << 20)
+
+typedef bool section_test(Elf *elf, const GElf_Shdr *header, Elf_Data *data, const char *wanted);
+
+/* The file is read and not mapped: its owner could shorten it under a mapping. */
+static bool any_section(int fd, u32 type, section_test *test, const char *wanted)
+{
+	Elf_Scn *section = NULL;
+	bool found = false;
+	GElf_Shdr header;
+	Elf_Data *data;
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	while (elf && !found && (section = elf_nextscn(elf, section))) {
+		if (!gelf_getshdr(section, &header) || header.sh_type != type ||
+		    header.sh_size > MAX_SECTION_SIZE)
+			continue;
+		data = elf_getdata(section, NULL);
+		found = data && data->d_buf && test(elf, &header, data, wanted);
+	}
+	elf_end(elf);
+	return found;
+}
+
+static bool holds_probe(Elf *elf, const GElf_Shdr *header, Elf_Data *data, const char *unused)
+{
+	static const char probe[] = "seatrace\0batch";
+
+	return memmem(data->d_buf, data->d_size, probe, sizeof(probe));
+}
+
+bool is_collector_file(int fd)
+{
+	return any_section(fd, SHT_NOTE, holds_probe, NULL);
+}
+
+static bool names_library(Elf *elf, const GElf_Shdr *header, Elf_Data *data, const char *prefix)
+{
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+		const char *name = entry.d_tag == DT_NEEDED
+					   ? elf_strptr(elf, header->sh_link, entry.d_un.d_val)
+					   : NULL;
+
+		if (name && !strncmp(name, prefix, strlen(prefix)))
+			return true;
+	}
+	return false;
+}
+
+bool file_needs_library(int fd, const char *prefix)
+{
+	return any_section(fd, SHT_DYNAMIC, names_library, prefix);
+}
+
+/* Returns the path made absolute, if a collector is there. Frees `path`. */
+static char *collector_at(char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char *found = fd >= 0 && is_collector_file(fd) ? realpath(path, NULL) : NULL;
+
+	close_fd(&fd);
+	free(path);
+	return found;
+}
+
+char *own_collector_path(void)
+{
+	char *program = realpath("/proc/self/exe", NULL), *found = NULL;
+
+	if (program) {
+		*strrchr(program, '/') = '\0';
+		found = collector_at(xasprintf("%s/../lib/" COLLECTOR_NAME, program));
+	}
+	free(program);
+	return found;
+}
+
+int choose_collector(char **path)
+{
+	const char *named = getenv(COLLECTOR_VARIABLE);
+
+	*path = named && *named ? collector_at(xstrdup(named)) : NULL;
+	if (*path)
+		return 0;
+	*path = own_collector_path();
+	if (!*path)
+		return fail(
+			ENOENT,
+			"cannot find " COLLECTOR_NAME
+			" in the lib folder beside this program; name it in " COLLECTOR_VARIABLE);
+	if (named && *named)
+		log_note(COLLECTOR_VARIABLE " names %s, which is no seatrace collector; using %s",
+			 named, *path);
+	return 0;
+}

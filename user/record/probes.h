@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Keeps a probe on every collector that the targets use. A probe belongs to a file and not to its
+ * path, so each is found through a target's own view: what it maps, and what it is going to load.
+ */
+#pragma once
+
+#include "record/tracer.h"
+#include "util/map.h"
+
+/* The caller sets the first two and zeroes the rest. */
+struct probes {
+	struct tracer *tracer;
+	bool by_pid; /* attach to each process, so that no other pays anything */
+
+	struct map attached;	/* by file and pid */
+	struct map known_files; /* by mapping: collector or not */
+	bool saw_collector_mapped;
+	bool saw_libgomp;
+	u64 late_attaches; /* to a collector that was running already; the caller resets it */
+};
+
+void probes__deinit(struct probes *probes);
+
+/* Attaches to a collector that `pid` has yet to load. */
+int probes__attach_path(struct probes *probes, const char *path, pid_t pid);
+/*
+ * Attaches to the collectors that the process maps, or names in its environment.
+ * Returns how many it has, or a negative errno.
+ */
+int probes__cover_process(struct probes *probes, pid_t pid);

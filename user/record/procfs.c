@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "record/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdarg.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "util/file.h"
+#include "util/units.h"
+
+#define MAX_ENVIRONMENT_SIZE (8U << 20)
+
+struct proc_path {
+	char text[96];
+};
+
+printf_like(2, 3) static struct proc_path proc_path(pid_t id, const char *format, ...)
+{
+	struct proc_path path;
+	int length = snprintf(path.text, sizeof(path.text), "/proc/%d/", id);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(path.text + length, sizeof(path.text) - length, format, args);
+	va_end(args);
+	return path;
+}
+
+static void list_ids(const char *path, pid_vec *ids)
+{
+	DIR *folder = opendir(path);
+	struct dirent *entry;
+	s64 id;
+
+	ids->count = 0;
+	if (!folder)
+		return;
+	while ((entry = readdir(folder)))
+		if (parse_integer(entry->d_name, 1, INT_MAX, &id))
+			vec_push(ids, (pid_t)id);
+	closedir(folder);
+}
+
+void procfs__list_processes(pid_vec *ids)
+{
+	list_ids("/proc", ids);
+}
+
+void procfs__list_threads(pid_t pid, pid_vec *ids)
+{
+	list_ids(proc_path(pid, "task").text, ids);
+}
+
+bool procfs__read_status(pid_t id, struct proc_status *status)
+{
+	char *name, *name_end;
+	byte_vec text = {};
+	bool found;
+
+	/* The thread's own file spares the kernel a sum over all threads. */
+	read_file_at(AT_FDCWD, proc_path(id, "task/%d/stat", id).text, 1024, &text);
+	name = strchr((char *)text.items, '(');
+	name_end = strrchr((char *)text.items, ')');
+	found = name && name_end > name && strlen(name_end) > 4;
+	if (found) {
+		*status = (struct proc_status){ .state = name_end[2],
+						.parent = (pid_t)strtol(name_end + 4, NULL, 10) };
+		memcpy(status->comm, name + 1, MIN(name_end - name - 1, COMM_SIZE - 1));
+	}
+	vec_free(&text);
+	return found;
+}
+
+static bool is_live(pid_t id)
+{
+	struct proc_status status;
+
+	return procfs__read_status(id, &status) && status.state != 'Z' && status.state != 'X';
+}
+
+pid_t procfs__live_thread(pid_t pid)
+{
+	pid_t live = is_live(pid) ? pid : 0;
+	pid_vec threads = {};
+
+	if (!live)
+		procfs__list_threads(pid, &threads);
+	for (size_t i = 0; !live && i < threads.count; i++)
+		live = is_live(threads.items[i]) ? threads.items[i] : 0;
+	vec_free(&threads);
+	return live;
+}
+
+char *procfs__getenv(pid_t id, const char *name)
+{
+	size_t length = strlen(name);
+	byte_vec text = {};
+	char *value = NULL;
+
+	read_file_at(AT_FDCWD, proc_path(id, "environ").text, MAX_ENVIRONMENT_SIZE, &text);
+	for (char *at = (char *)text.items; !value && at < (char *)text.items + text.count;
+	     at += strlen(at) + 1)
+		if (!strncmp(at, name, length) && at[length] == '=')
+			value = xstrdup(at + length + 1);
+	vec_free(&text);
+	return value;
+}
+
+/* start-end permissions offset major:minor inode path */
+static bool parse_mapping(char *line, struct mapping *mapping)
+{
+	char *at = line;
+
+	line[strcspn(line, "\n")] = '\0';
+	mapping->start = strtoull(at, &at, 16);
+	if (*at != '-')
+		return false;
+	mapping->end = strtoull(at + 1, &at, 16);
+	if (strnlen(at, 6) < 6)
+		return false;
+	mapping->is_executable = at[3] == 'x';
+	mapping->offset = strtoull(at + 6, &at, 16);
+	mapping->device = strtoull(at, &at, 16) << 32;
+	if (*at != ':')
+		return false;
+	mapping->device |= strtoull(at + 1, &at, 16);
+	mapping->inode = strtoull(at, &at, 10);
+	mapping->path = at + strspn(at, " ");
+	return true;
+}
+
+void procfs__for_each_mapping(pid_t id, void (*visit)(void *context, const struct mapping *mapping),
+			      void *context)
+{
+	FILE *maps = fopen(proc_path(id, "maps").text, "re");
+	struct mapping mapping;
+	size_t capacity = 0;
+	char *line = NULL;
+
+	if (!maps)
+		return;
+	while (getline(&line, &capacity, maps) > 0)
+		if (parse_mapping(line, &mapping))
+			visit(context, &mapping);
+	free(line);
+	fclose(maps);
+}
+
+/* Opening a device or a FIFO can block, or do things, so the kind of file is checked first. */
+static int reopen_if_regular(int path_fd)
+{
+	struct stat status;
+	int fd = -EINVAL;
+
+	if (path_fd < 0)
+		return -errno;
+	if (!fstat(path_fd, &status) && S_ISREG(status.st_mode)) {
+		char *path = xasprintf("/proc/self/fd/%d", path_fd);
+
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		fd = fd < 0 ? -errno : fd;
+		free(path);
+	}
+	close(path_fd);
+	return fd;
+}
+
+int procfs__open_path(pid_t id, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int root = open(proc_path(id, "root").text, O_PATH | O_CLOEXEC), fd;
+	char folder[PATH_MAX] = "", *whole;
+
+	if (root < 0)
+		return -errno;
+	if (*path != '/' && readlink(proc_path(id, "cwd").text, folder, sizeof(folder) - 1) < 0)
+		folder[0] = '\0';
+	whole = xasprintf("%s/%s", folder, path);
+	fd = reopen_if_regular((int)syscall(SYS_openat2, root, whole, &how, sizeof(how)));
+	free(whole);
+	close(root);
+	return fd;
+}
+
+int procfs__open_mapping(pid_t id, const struct mapping *mapping)
+{
+	/* This finds the file even if it has been replaced, but takes more privileges. */
+	int fd = reopen_if_regular(open(
+		proc_path(id, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end).text,
+		O_PATH | O_CLOEXEC));
+
+	return fd == -EPERM || fd == -EACCES ? procfs__open_path(id, mapping->path) : fd;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What /proc tells of a process. Any of it can fail, since the process can end at any time. */
+#pragma once
+
+#include "util/vec.h"
+#include "wire/record.h"
+
+typedef VEC(pid_t) pid_vec;
+
+struct proc_status {
+	char comm[COMM_SIZE];
+	char state;
+	pid_t parent;
+};
+
+struct mapping {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 device;
+	u64 inode;
+	bool is_executable;
+	const char *path; /* as the process sees it; empty for anonymous memory */
+};
+
+/* Both replace what `ids` holds. */
+void procfs__list_processes(pid_vec *ids);
+void procfs__list_threads(pid_t pid, pid_vec *ids);
+
+/* `id` may be any thread's. */
+bool procfs__read_status(pid_t id, struct proc_status *status);
+/* The process's own id, or another thread's if the main one has ended; 0 if all have. */
+pid_t procfs__live_thread(pid_t pid);
+/* The variable as it was at exec, for free(); or NULL. */
+char *procfs__getenv(pid_t id, const char *name);
+void procfs__for_each_mapping(pid_t id, void (*visit)(void *context, const struct mapping *mapping),
+			      void *context);
+
+/*
+ * Open a regular file for reading, or return a negative errno. A path is looked up inside the
+ * process's own root, which no link leads out of.
+ */
+int procfs__open_path(pid_t id, const char *path);
+int procfs__open_mapping(pid_t id, const struct mapping *mapping);

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One recording, from attaching to the last chunk. */
+#pragma once
+
+#include "record/launch.h"
+#include "record/rings.h"
+#include "record/targets.h"
+
+struct session_options {
+	enum sched_scope sched;
+	bool no_children;
+	bool start_paused;
+	u32 ring_bytes; /* 0 for the default */
+	s64 duration;	/* 0 for as long as the targets live */
+	int ready_fd;	/* or -1 */
+	const char *command_line;
+	/* A prepared command and the collector that it will load, or NULL. */
+	struct launch *launch;
+	const char *collector;
+	/* Called a few times a second. */
+	void (*on_progress)(void *context, const struct tally *tally, s64 elapsed);
+	void *context;
+};
+
+struct session_result {
+	struct tally tally;
+	s64 duration;
+	u32 ring_bytes;
+	int signal;		 /* that stopped the recording, or 0 */
+	bool signal_reached_all; /* it came from the terminal, so the command has had it too */
+	bool saw_collector;
+	bool saw_libgomp;
+};
+
+struct session;
+
+/* Loads the BPF programs. The options and the targets must outlive the session. */
+int session__new(const struct session_options *options, struct targets *targets,
+		 struct session **session);
+void session__free(struct session *session);
+
+/* Records until the time is up, the targets have ended or a signal says stop. */
+int session__run(struct session *session, struct chunk_sink sink, struct session_result *result);
+
+const char *sched_scope__name(enum sched_scope scope);

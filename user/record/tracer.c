@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "record/tracer.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <linux/capability.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "record/kernel.h"
+#include "seatrace.skel.h"
+#include "util/log.h"
+#include "util/units.h"
+#include "util/vec.h"
+
+#define DEBUG_VARIABLE "SEATRACE_DEBUG"
+
+struct tracer {
+	struct seatrace_bpf *bpf;
+	VEC(struct bpf_link *) links;
+	struct cpu_state *cpu_states;
+	u32 cpu_count;
+	u32 ring_bytes;
+};
+
+bool tracer__is_permitted(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+	u64 held, needed = 1ULL << CAP_BPF | 1ULL << CAP_PERFMON;
+
+	syscall(SYS_capget, &header, sets);
+	held = (u64)sets[1].effective << 32 | sets[0].effective;
+	return held & 1ULL << CAP_SYS_ADMIN || (held & needed) == needed;
+}
+
+/* libbpf's messages, with the verifier's log, would bury ours. */
+static int print_libbpf_message(enum libbpf_print_level level, const char *format, va_list args)
+{
+	return level != LIBBPF_DEBUG && getenv(DEBUG_VARIABLE) ? vfprintf(stderr, format, args) : 0;
+}
+
+static int kernel_failure(int error, const char *action)
+{
+	return fail(
+		error, "cannot %s: %s; %s", action, strerror(error),
+		error == EPERM || error == EACCES
+			? "run seatrace as root, outside any sandbox or lockdown that forbids BPF (" DEBUG_VARIABLE
+			  "=1 shows more)"
+			: "seatrace needs Linux 6.1 or later, with BPF and uprobes (" DEBUG_VARIABLE
+			  "=1 shows more)");
+}
+
+static int create_ring(u32 size)
+{
+	return bpf_map_create(BPF_MAP_TYPE_RINGBUF, "seatrace_ring", 0, 0, size, NULL);
+}
+
+static int load(struct tracer *tracer, const struct settings *settings,
+		const struct kernel_features *features, bool use_fentry)
+{
+	struct seatrace_bpf *bpf = seatrace_bpf__open();
+	int model_ring, err;
+
+	if (!bpf)
+		return -errno;
+	tracer->bpf = bpf;
+	memcpy((void *)&bpf->rodata->settings, settings, sizeof(*settings));
+	bpf_program__set_flags(bpf->progs.on_batch, BPF_F_SLEEPABLE);
+	bpf_program__set_autoload(bpf->progs.on_waking, settings->sched_scope != SCHED_SCOPE_NONE);
+	bpf_program__set_autoload(bpf->progs.on_prepare_exec, features->has_prepare_exec);
+	bpf_program__set_autoload(bpf->progs.on_exit_mm_release,
+				  use_fentry && features->has_exit_mm_release);
+	bpf_program__set_autoload(bpf->progs.on_exec_mm_release,
+				  use_fentry && features->has_exec_mm_release &&
+					  !features->has_prepare_exec);
+	bpf_map__set_max_entries(bpf->maps.rings, tracer->cpu_count);
+	bpf_map__set_max_entries(bpf->maps.cpu_states, tracer->cpu_count);
+	model_ring = create_ring(getpagesize());
+	if (model_ring < 0)
+		return model_ring;
+	bpf_map__set_inner_map_fd(bpf->maps.rings, model_ring);
+	err = seatrace_bpf__load(bpf);
+	close(model_ring);
+	return err ?: seatrace_bpf__attach(bpf);
+}
+
+int tracer__new(struct settings settings, struct tracer **result)
+{
+	struct tracer *tracer = xcalloc(1, sizeof(*tracer));
+	struct kernel_features features;
+	int err, cpus = libbpf_num_possible_cpus();
+
+	libbpf_set_print(print_libbpf_message);
+	err = cpus < 0 ? kernel_failure(-cpus, "count the CPUs") : kernel__find_features(&features);
+	if (err)
+		goto cleanup;
+	tracer->cpu_count = cpus;
+	tracer->ring_bytes = settings.ring_bytes;
+	settings.has_rcu_kfuncs = features.has_rcu_kfuncs;
+	settings.hardirq_mask = features.hardirq_mask;
+	settings.preempt_count_offset = features.preempt_count_offset;
+	err = load(tracer, &settings, &features, true);
+	if (err && features.has_exit_mm_release) {
+		/* Without fentry, a last batch that no other hook is in time for is counted as
+		 * lost. */
+		seatrace_bpf__destroy(tracer->bpf);
+		tracer->bpf = NULL;
+		err = load(tracer, &settings, &features, false);
+	}
+	if (err) {
+		err = kernel_failure(-err, "load the BPF programs");
+		goto cleanup;
+	}
+	tracer->cpu_states = mmap(NULL, cpus * sizeof(struct cpu_state), PROT_READ | PROT_WRITE,
+				  MAP_SHARED, bpf_map__fd(tracer->bpf->maps.cpu_states), 0);
+	if (tracer->cpu_states == MAP_FAILED) {
+		tracer->cpu_states = NULL;
+		err = kernel_failure(errno, "map the BPF counters");
+		goto cleanup;
+	}
+	*result = tracer;
+	return 0;
+cleanup:
+	tracer__free(tracer);
+	return err;
+}
+
+void tracer__free(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	vec_for_each(link, &tracer->links)
+		bpf_link__destroy(*link);
+	vec_free(&tracer->links);
+	if (tracer->cpu_states)
+		munmap(tracer->cpu_states, tracer->cpu_count * sizeof(struct cpu_state));
+	seatrace_bpf__destroy(tracer->bpf);
+	free(tracer);
+}
+
+void tracer__set_recording(struct tracer *tracer, bool on)
+{
+	__atomic_store_n(&tracer->bpf->bss->is_recording, on, __ATOMIC_SEQ_CST);
+}
+
+int tracer__mark_target(struct tracer *tracer, int pidfd)
+{
+	int map = bpf_map__fd(tracer->bpf->maps.task_states);
+	struct task_state state = {};
+
+	/* The process may be a target already, as a child of another. */
+	if (!bpf_map_lookup_elem(map, &pidfd, &state) && state.is_target)
+		return 0;
+	state = (struct task_state){ .is_target = true };
+	return bpf_map_update_elem(map, &pidfd, &state, BPF_ANY);
+}
+
+int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid)
+{
+	char *path = xasprintf("/proc/self/fd/%d", fd);
+	struct bpf_link *link = bpf_program__attach_usdt(tracer->bpf->progs.on_batch, pid, path,
+							 "seatrace", "batch", NULL);
+	int error = errno;
+
+	free(path);
+	if (!link) {
+		char *action = xasprintf("put a probe on %s", name);
+
+		error = kernel_failure(error, action);
+		free(action);
+		return error;
+	}
+	vec_push(&tracer->links, link);
+	return 0;
+}
+
+u32 tracer__cpu_count(const struct tracer *tracer)
+{
+	return tracer->cpu_count;
+}
+
+struct cpu_state *tracer__cpu_state(struct tracer *tracer, u32 cpu)
+{
+	return &tracer->cpu_states[cpu];
+}
+
+int tracer__add_ring(struct tracer *tracer, u32 cpu)
+{
+	int fd = create_ring(tracer->ring_bytes), err = MIN(fd, 0);
+
+	err = err ?: bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.rings), &cpu, &fd, BPF_ANY);
+	if (!err)
+		return fd;
+	close_fd(&fd);
+	return fail(-err, "cannot make a ring of %s for CPU %u: %s; try a smaller --buffer-size",
+		    format_size(tracer->ring_bytes).text, cpu, strerror(-err));
+}
+
+void tracer__flush_cpu(struct tracer *tracer, u32 cpu)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+
+	/* It fails only on a CPU that is offline, where no thread holds anything. */
+	bpf_prog_test_run_opts(bpf_program__fd(tracer->bpf->progs.flush_cpu), &run);
+}
+
+bool tracer__has_live_children(const struct tracer *tracer)
+{
+	return __atomic_load_n(&tracer->bpf->bss->live_children, __ATOMIC_RELAXED) > 0;
+}
+
+bool tracer__saw_collector(const struct tracer *tracer)
+{
+	return __atomic_load_n(&tracer->bpf->bss->saw_collector, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The timeline's parts. merge.c puts records and events in order, and hands each to sched.c or
+ * events.c. Those keep the threads, names and spans up to date, and call the observer.
+ */
+#pragma once
+
+#include "timeline/clock.h"
+#include "timeline/merge.h"
+#include "timeline/spans.h"
+#include "timeline/timeline.h"
+
+struct timeline {
+	struct observer observer;
+	s64 now;	  /* of the latest event so far */
+	bool is_in_range; /* the observer is called only then */
+	s64 range_start;  /* 0 if the range starts with the trace */
+	struct spans spans;
+	struct trace_summary summary;
+
+	struct filter filter;
+	enum {
+		STATES_OF_ALL,
+		STATES_OF_TARGETS,
+		STATES_OF_NONE
+	} known_states;
+	s64 blind_until; /* scheduler events were lost up to this time */
+	s64 complete_until;
+	bool has_start;
+	bool has_definitions; /* they were read ahead */
+	bool is_finished;
+	bool is_stopped;
+	struct clock_map clocks;
+	struct merge merge;
+	struct threads threads;
+	struct names names;
+};
+
+static inline const struct label_node *
+timeline__label_of(struct timeline *timeline, const struct image *image, u32 domain, u32 name)
+{
+	u64 ids = (u64)domain << 32 | name;
+	const struct label_cache_slot *slot = names__cache_slot(&timeline->names, image, ids);
+
+	if (likely(slot->image == image && slot->ids == ids))
+		return slot->label;
+	return timeline__look_up_label(timeline, image, domain, name);
+}
+
+/* sched.c */
+void timeline__play_record(struct timeline *timeline, const struct record *record, u32 cpu);
+void timeline__describe_thread(struct timeline *timeline, const struct record_task *record);
+/* Cuts its tasks and closes its last state. */
+void timeline__end_thread(struct timeline *timeline, struct thread_node *thread, s64 time);
+void timeline__add_loss(struct timeline *timeline, const struct loss *loss);
+
+/* events.c: plays the events up to and at `until`, and at least one if there is one. */
+void timeline__play_events(struct timeline *timeline, struct batch_cursor *cursor, s64 until);

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "timeline/internal.h"
+
+/* Beyond this, order gives way to memory. A thousand busy CPUs stay below it. */
+#define MAX_DECODED_BYTES (512U << 20)
+/* Ties go to events, since a batch is copied before the switch or exit that caused the copy. */
+#define RECORD_RANK (UINT64_C(1) << 63)
+
+struct waiting_chunk {
+	struct heap_node node;
+	struct chunk *chunk;
+};
+
+struct source {
+	struct heap_node node;
+	bool is_queue;
+};
+
+/* A decoded chunk. Its kernel records are a source, and its batches hold on to it. */
+struct open_chunk {
+	struct source source;
+	struct record_cursor cursor;
+	const struct record *next;
+	u32 cpu;
+	size_t users;
+	size_t size;
+	u64 words[];
+};
+
+struct queued_batch {
+	struct batch_cursor cursor;
+	struct open_chunk *chunk;
+	struct queued_batch *earlier, *later;
+};
+
+/* One thread's batches, in the order they were copied. They may have come through any CPUs. */
+struct queue {
+	struct source source;
+	u32 tid;
+	struct queued_batch *first, *last;
+};
+
+void merge__init(struct merge *merge)
+{
+	merge->decoder = decoder__new();
+}
+
+static void release_chunk(struct merge *merge, struct open_chunk *chunk)
+{
+	if (--chunk->users)
+		return;
+	merge->decoded_bytes -= chunk->size;
+	free(chunk);
+}
+
+static s64 next_event_time(const struct batch_cursor *cursor)
+{
+	return cursor->at < cursor->end ? batch_cursor__time(cursor, *cursor->at) : cursor->latest;
+}
+
+static void drop_first_batch(struct merge *merge, struct queue *queue)
+{
+	struct queued_batch *batch = queue->first;
+
+	queue->first = batch->later;
+	release_chunk(merge, batch->chunk);
+	free(batch);
+	if (queue->first) {
+		queue->first->earlier = NULL;
+		queue->source.node.key = next_event_time(&queue->first->cursor);
+		heap__update(&merge->sources, &queue->source.node);
+		return;
+	}
+	heap__remove(&merge->sources, &queue->source.node);
+	free(map__remove(&merge->queues, queue->tid));
+}
+
+static void drop_records(struct merge *merge, struct open_chunk *chunk)
+{
+	heap__remove(&merge->sources, &chunk->source.node);
+	release_chunk(merge, chunk);
+}
+
+static struct chunk *take_waiting_chunk(struct merge *merge)
+{
+	struct waiting_chunk *waiting =
+		container_of(heap__first(&merge->waiting), struct waiting_chunk, node);
+	struct chunk *chunk = waiting->chunk;
+
+	heap__remove(&merge->waiting, &waiting->node);
+	merge->waiting_bytes -= sizeof(*chunk) + chunk->header.stored_size;
+	free(waiting);
+	return chunk;
+}
+
+void merge__deinit(struct merge *merge)
+{
+	struct heap_node *node;
+
+	while (heap__first(&merge->waiting))
+		free(take_waiting_chunk(merge));
+	while ((node = heap__first(&merge->sources))) {
+		struct source *source = container_of(node, struct source, node);
+
+		if (source->is_queue)
+			drop_first_batch(merge, container_of(source, struct queue, source));
+		else
+			drop_records(merge, container_of(source, struct open_chunk, source));
+	}
+	vec_free(&merge->waiting.nodes);
+	vec_free(&merge->sources.nodes);
+	map__free(&merge->queues);
+	decoder__free(merge->decoder);
+}
+
+void timeline__enqueue(struct timeline *timeline, const struct chunk *chunk)
+{
+	struct waiting_chunk *waiting = xmalloc(sizeof(*waiting));
+	s64 first = time_from_wire(chunk->header.first_ns);
+	struct merge *merge = &timeline->merge;
+
+	if (chunk->header.first_tick) {
+		/* The clock point after it has yet to come, so allow for a slope that is off. */
+		s64 time = clock_map__line(&timeline->clocks, BATCH_CLOCK_COUNTER,
+					   chunk->header.first_tick)
+				   .time -
+			   NS_PER_MS;
+
+		first = MIN(first, time);
+	}
+	waiting->node = (struct heap_node){ .key = first, .rank = merge->next_rank++ };
+	waiting->chunk = chunk__clone(chunk);
+	heap__push(&merge->waiting, &waiting->node);
+	merge->waiting_bytes += sizeof(*chunk) + chunk->header.stored_size;
+}
+
+s64 merge__next_chunk_time(const struct merge *merge)
+{
+	return heap__first(&merge->waiting) ? heap__first(&merge->waiting)->key : INT64_MAX;
+}
+
+static void insert_batch(struct queue *queue, struct queued_batch *batch)
+{
+	struct queued_batch *earlier = queue->last;
+
+	/* A batch that has begun to play stays first. */
+	while (earlier && !earlier->cursor.thread && earlier->cursor.latest > batch->cursor.latest)
+		earlier = earlier->earlier;
+	batch->earlier = earlier;
+	batch->later = earlier ? earlier->later : queue->first;
+	*(earlier ? &earlier->later : &queue->first) = batch;
+	*(batch->later ? &batch->later->earlier : &queue->last) = batch;
+}
+
+static void queue_batch(struct timeline *timeline, struct open_chunk *chunk,
+			const struct record_batch *record, const struct record_thread_name *name)
+{
+	struct queued_batch *batch = xmalloc(sizeof(*batch));
+	struct merge *merge = &timeline->merge;
+	struct queue *queue = map__get(&merge->queues, record->head.tid);
+
+	batch->cursor = (struct batch_cursor){
+		.record = record,
+		.new_name = name && name->head.tid == record->head.tid ? name : NULL,
+		.at = record->words,
+		.end = record->words + record_batch__words(record),
+		.clock = clock_map__line(&timeline->clocks, record->clock, record->base),
+		.latest = time_from_wire(record->head.time),
+	};
+	batch->chunk = chunk;
+	chunk->users++;
+	if (!queue) {
+		queue = xcalloc(1, sizeof(*queue));
+		queue->tid = record->head.tid;
+		queue->source = (struct source){ { INT64_MAX, merge->next_rank++, 0 }, true };
+		map__put(&merge->queues, queue->tid, queue);
+		heap__push(&merge->sources, &queue->source.node);
+	}
+	insert_batch(queue, batch);
+	if (queue->first == batch) {
+		queue->source.node.key = next_event_time(&batch->cursor);
+		heap__update(&merge->sources, &queue->source.node);
+	}
+}
+
+static void queue_batches(struct timeline *timeline, struct open_chunk *chunk)
+{
+	const struct record_thread_name *name = NULL;
+	struct record_cursor cursor = chunk->cursor;
+	const struct record *record;
+
+	while ((record = record_cursor__next(&cursor))) {
+		if (record->kind == RECORD_THREAD_NAME) {
+			name = record__as(record, struct record_thread_name);
+		} else if (record__as_batch(record)) {
+			queue_batch(timeline, chunk, record__as_batch(record), name);
+			name = NULL;
+		}
+	}
+	if (cursor.at != cursor.end)
+		timeline->summary.anomalies[ANOMALY_MALFORMED]++;
+}
+
+static void step_to_next_record(struct merge *merge, struct open_chunk *chunk)
+{
+	do
+		chunk->next = record_cursor__next(&chunk->cursor);
+	while (chunk->next && record__as_batch(chunk->next));
+	if (!chunk->next) {
+		drop_records(merge, chunk);
+		return;
+	}
+	chunk->source.node.key = time_from_wire(chunk->next->time);
+	heap__update(&merge->sources, &chunk->source.node);
+}
+
+static void open_next_chunk(struct timeline *timeline)
+{
+	struct merge *merge = &timeline->merge;
+	struct chunk *stored = take_waiting_chunk(merge);
+	struct open_chunk *chunk = xmalloc(sizeof(*chunk) + stored->header.size);
+
+	*chunk = (struct open_chunk){ .source.node.rank = RECORD_RANK | merge->next_rank++,
+				      .cpu = stored->header.cpu,
+				      .users = 1,
+				      .size = stored->header.size };
+	merge->decoded_bytes += chunk->size;
+	if (decoder__decode(merge->decoder, stored, chunk->words, &chunk->cursor)) {
+		queue_batches(timeline, chunk);
+		heap__push(&merge->sources, &chunk->source.node);
+		step_to_next_record(merge, chunk);
+	} else {
+		timeline->summary.anomalies[ANOMALY_MALFORMED]++;
+		timeline->summary.complete = false;
+		release_chunk(merge, chunk);
+	}
+	free(stored);
+}
+
+static void play_queue(struct timeline *timeline, struct queue *queue, s64 until)
+{
+	struct batch_cursor *cursor = &queue->first->cursor;
+
+	timeline__play_events(timeline, cursor, until);
+	if (cursor->at == cursor->end) {
+		drop_first_batch(&timeline->merge, queue);
+		return;
+	}
+	queue->source.node.key = next_event_time(cursor);
+	heap__update(&timeline->merge.sources, &queue->source.node);
+}
+
+void timeline__play_until(struct timeline *timeline, s64 limit)
+{
+	struct merge *merge = &timeline->merge;
+
+	while (!timeline->is_stopped) {
+		struct heap_node *first = heap__first(&merge->sources);
+		s64 chunk_time = merge__next_chunk_time(merge), rival;
+		struct source *source;
+
+		if (chunk_time < limit && (!first || (chunk_time <= first->key &&
+						      merge->decoded_bytes < MAX_DECODED_BYTES))) {
+			open_next_chunk(timeline);
+			continue;
+		}
+		if (!first || first->key >= limit)
+			return;
+		source = container_of(first, struct source, node);
+		if (source->is_queue) {
+			rival = MIN(heap__second_key(&merge->sources), chunk_time);
+			play_queue(timeline, container_of(source, struct queue, source),
+				   MIN(rival, limit - 1));
+		} else {
+			struct open_chunk *chunk = container_of(source, struct open_chunk, source);
+
+			timeline__play_record(timeline, chunk->next, chunk->cpu);
+			step_to_next_record(merge, chunk);
+		}
+	}
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Turns the ids in a process's events into names and labels. */
+#pragma once
+
+#include "timeline/model.h"
+#include "util/map.h"
+#include "util/vec.h"
+
+#define LABEL_CACHE_BITS 12
+
+struct timeline;
+
+struct label_node {
+	struct label label;
+	bool is_selected; /* by the filter */
+};
+
+/* The names of one process, between two execs. */
+struct image {
+	/* By id. Ids are handed out densely, and one that is far ahead of the rest waits apart. */
+	struct id_table {
+		VEC(const char *) dense;
+		struct map sparse;
+		size_t count;
+	} domains, others;
+};
+
+struct names {
+	struct map texts;  /* by hash */
+	struct map labels; /* by hash of the two texts' addresses */
+	struct map images; /* by pid and image number */
+	u32 label_count;
+	const char *empty;
+	struct label_cache_slot {
+		const struct image *image;
+		u64 ids;
+		const struct label_node *label;
+	} cache[1 << LABEL_CACHE_BITS];
+};
+
+void names__init(struct names *names);
+void names__deinit(struct names *names);
+/* Interns text that ends at a NUL or after `limit` bytes. */
+const char *names__text(struct names *names, const char *text, size_t limit);
+struct image *names__image(struct names *names, u32 pid, u32 number);
+
+void timeline__define_names(struct timeline *timeline, const struct record_names *record);
+/* The text of a string, counter or other name that is no domain; empty for id 0. */
+const char *timeline__name_of(struct timeline *timeline, const struct image *image, u32 id);
+/* Both texts must be interned. */
+const struct label_node *timeline__label(struct timeline *timeline, const char *domain,
+					 const char *name);
+const struct label_node *timeline__look_up_label(struct timeline *timeline,
+						 const struct image *image, u32 domain, u32 name);
+
+static inline struct label_cache_slot *names__cache_slot(struct names *names,
+							 const struct image *image, u64 ids)
+{
+	return &names->cache[(ids ^ (uintptr_t)image << 16) * 0x9e3779b97f4a7c15 >>
+			     (64 - LABEL_CACHE_BITS)];
+}

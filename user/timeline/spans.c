@@ -1,0 +1,373 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "timeline/internal.h"
+
+/* Some programs give many open spans one id, so a search among those is bounded. */
+#define MAX_SEARCH 256
+
+void spans__deinit(struct spans *spans)
+{
+	while (spans->free) {
+		struct span_node *node = spans->free;
+
+		spans->free = node->next;
+		free(node);
+	}
+	map__free(&spans->open_by_id);
+}
+
+static inline void read_states(const struct thread_node *thread, s64 time,
+			       s64 totals[THREAD_STATES])
+{
+	state_log__read(&thread->states, thread->thread.state, time, totals);
+}
+
+static inline struct span_node *open_span(struct timeline *timeline, const struct span_edge *edge)
+{
+	struct span_node *node = timeline->spans.free;
+	struct span *span;
+
+	if (likely(node))
+		timeline->spans.free = node->next;
+	else
+		node = xmalloc(sizeof(*node));
+	timeline->spans.open_count++;
+	span = &node->span;
+	span->label = &edge->label->label;
+	span->kind = edge->kind;
+	span->depth = 0;
+	span->parent = NULL;
+	span->thread = &edge->thread->thread;
+	span->id = edge->id;
+	span->parent_id = edge->parent_id;
+	span->start = edge->time;
+	span->observer_data = 0;
+	span->cut = 0;
+	span->children_ns = 0;
+	span->arguments = NULL;
+	read_states(edge->thread, edge->time, span->state_ns);
+	node->thread = edge->thread;
+	node->argument_count = 0;
+	node->is_selected = edge->label->is_selected && edge->thread->process->is_selected;
+	node->is_shown = false;
+	node->has_own_time = edge->has_own_time;
+	node->is_threadless = false;
+	return node;
+}
+
+static inline void show_span(struct timeline *timeline, struct span_node *node)
+{
+	if (unlikely(!timeline->is_in_range))
+		return;
+	if (unlikely(node->span.start < timeline->range_start)) {
+		node->span.start = timeline->range_start;
+		node->span.cut |= CUT_START;
+		node->span.children_ns = 0;
+		read_states(node->thread, node->span.start, node->span.state_ns);
+	}
+	node->is_shown = node->is_selected;
+	if (node->is_shown && timeline->observer.span_begin)
+		timeline->observer.span_begin(timeline->observer.context, &node->span);
+}
+
+/* For a span whose times the program chose. What the thread will do after now is not known. */
+static void attribute_own_times(const struct timeline *timeline, struct span_node *node)
+{
+	struct span *span = &node->span;
+	s64 known_until = CLAMP(timeline->now, span->start, span->end), before[THREAD_STATES];
+
+	if (node->is_threadless)
+		known_until = span->start;
+	read_states(node->thread, span->start, before);
+	read_states(node->thread, known_until, span->state_ns);
+	for (int state = 0; state < THREAD_STATES; state++)
+		span->state_ns[state] -= before[state];
+	span->state_ns[STATE_UNKNOWN] += span->end - known_until;
+}
+
+static size_t argument_size(const struct value *value)
+{
+	return sizeof(struct argument) + (size_t)value->count * value_type_size(value->type);
+}
+
+static void free_arguments(struct spans *spans, const struct argument *argument)
+{
+	while (argument) {
+		const struct argument *next = argument->next;
+
+		spans->argument_bytes -= argument_size(&argument->value);
+		free((void *)argument);
+		argument = next;
+	}
+}
+
+static inline void close_span(struct timeline *timeline, struct span_node *node, s64 end)
+{
+	struct span *span = &node->span;
+	s64 totals[THREAD_STATES];
+
+	span->end = MAX(end, span->start);
+	span->children_ns = MIN(span->children_ns, span->end - span->start);
+	if (unlikely(node->has_own_time || node->is_threadless)) {
+		attribute_own_times(timeline, node);
+	} else {
+		read_states(node->thread, span->end, totals);
+		for (int state = 0; state < THREAD_STATES; state++)
+			span->state_ns[state] = totals[state] - span->state_ns[state];
+	}
+	if (node->is_shown && timeline->observer.span_end)
+		timeline->observer.span_end(timeline->observer.context, span);
+	if (unlikely(span->arguments))
+		free_arguments(&timeline->spans, span->arguments);
+	node->next = timeline->spans.free;
+	timeline->spans.free = node;
+	timeline->spans.open_count--;
+}
+
+static inline void set_top(struct thread_node *thread, struct span_node *top, u64 hidden)
+{
+	thread->stack = (struct task_stack){ top, hidden };
+	thread->thread.task = top ? &top->span : NULL;
+}
+
+void timeline__begin_task(struct timeline *timeline, const struct span_edge *edge)
+{
+	struct task_stack *stack = &edge->thread->stack;
+	u32 depth = stack->top ? stack->top->span.depth + 1 : 0;
+	struct span_node *node;
+
+	if (unlikely(depth >= MAX_TASK_DEPTH || timeline->spans.open_count >= 2 * MAX_OPEN_SPANS)) {
+		timeline->summary.anomalies[ANOMALY_TOO_DEEP]++;
+		stack->hidden++;
+		return;
+	}
+	node = open_span(timeline, edge);
+	node->span.depth = depth;
+	node->span.parent = edge->thread->thread.task;
+	node->next = stack->top;
+	node->hidden_below = stack->hidden;
+	set_top(edge->thread, node, 0);
+	show_span(timeline, node);
+}
+
+static inline void pop_task(struct timeline *timeline, struct thread_node *thread, s64 time)
+{
+	struct span_node *node = thread->stack.top, *parent = node->next;
+
+	if (parent && time > node->span.start)
+		parent->span.children_ns =
+			MIN(parent->span.children_ns + (time - node->span.start), TIME_MAX);
+	set_top(thread, parent, node->hidden_below);
+	close_span(timeline, node, time);
+}
+
+void timeline__end_task(struct timeline *timeline, struct thread_node *thread, s64 time,
+			bool has_own_time)
+{
+	if (unlikely(thread->stack.hidden)) {
+		thread->stack.hidden--;
+	} else if (unlikely(!thread->stack.top)) {
+		timeline->summary.anomalies[ANOMALY_STRAY_END]++;
+	} else {
+		thread->stack.top->has_own_time |= has_own_time;
+		pop_task(timeline, thread, time);
+	}
+}
+
+void timeline__cut_tasks(struct timeline *timeline, struct thread_node *thread, s64 time)
+{
+	while (thread->stack.top) {
+		thread->stack.top->span.cut |= CUT_END;
+		pop_task(timeline, thread, time);
+	}
+	thread->stack.hidden = 0;
+}
+
+static u64 key_of(const struct process_node *process, const struct entity_id *id)
+{
+	u64 words[] = { (uintptr_t)process, id->d1, id->d2, id->d3 };
+
+	return hash_bytes(words, sizeof(words));
+}
+
+static void finish_span(struct timeline *timeline, struct span_node *node, s64 end)
+{
+	struct map *open = &timeline->spans.open_by_id;
+	struct process_node *process = node->process;
+
+	if (node->newer_twin)
+		node->newer_twin->next = node->next;
+	else if (node->next)
+		map__put(open, node->key, node->next);
+	else
+		map__remove(open, node->key);
+	if (node->next)
+		node->next->newer_twin = node->newer_twin;
+	*(node->older ? &node->older->newer : &process->oldest_span) = node->newer;
+	*(node->newer ? &node->newer->older : &process->newest_span) = node->older;
+	close_span(timeline, node, end);
+}
+
+static void cut_span(struct timeline *timeline, struct span_node *node, s64 time)
+{
+	node->span.cut |= CUT_END;
+	finish_span(timeline, node, time);
+}
+
+/* Ids hold across domains, but a frame belongs to its domain. */
+static bool is_ended_by(const struct span_node *node, const struct span_edge *edge)
+{
+	return node->span.kind == edge->kind &&
+	       (edge->kind != SPAN_FRAME || node->span.label->domain == edge->label->label.domain);
+}
+
+/* Of several with the edge's id: the latest that this thread began, or else the oldest. */
+static struct span_node *find_open(struct timeline *timeline, const struct span_edge *edge)
+{
+	struct span_node *node =
+		map__get(&timeline->spans.open_by_id, key_of(edge->thread->process, &edge->id));
+	struct span_node *oldest = NULL;
+
+	for (int seen = 0; node && seen < MAX_SEARCH; node = node->next, seen++) {
+		if (!is_ended_by(node, edge))
+			continue;
+		if (node->thread == edge->thread)
+			return node;
+		oldest = node;
+	}
+	return oldest;
+}
+
+/* A frame's end with no id closes the domain's latest frame, whatever its id. */
+static struct span_node *find_latest_frame(const struct span_edge *edge)
+{
+	struct span_node *node = edge->thread->process->newest_span;
+
+	for (int seen = 0; node && seen < MAX_SEARCH; node = node->older, seen++)
+		if (is_ended_by(node, edge))
+			return node;
+	return NULL;
+}
+
+static void end_open_span(struct timeline *timeline, struct span_node *node,
+			  const struct span_edge *edge)
+{
+	node->is_threadless |= node->thread != edge->thread;
+	node->has_own_time |= edge->has_own_time;
+	finish_span(timeline, node, edge->time);
+}
+
+void timeline__begin_span(struct timeline *timeline, const struct span_edge *edge)
+{
+	struct span_node *node = edge->kind == SPAN_FRAME ? find_open(timeline, edge) : NULL;
+	struct process_node *process = edge->thread->process;
+
+	/* Frames do not nest: a begin repeats the open frame if it has an id, and else ends it. */
+	if (node && !entity_id_is_null(&edge->id))
+		return;
+	if (node)
+		end_open_span(timeline, node, edge);
+	if (timeline->spans.open_count >= MAX_OPEN_SPANS) {
+		timeline->summary.anomalies[ANOMALY_TOO_MANY_OPEN]++;
+		if (!process->oldest_span)
+			return;
+		cut_span(timeline, process->oldest_span, timeline->now);
+	}
+	node = open_span(timeline, edge);
+	node->process = process;
+	node->key = key_of(process, &edge->id);
+	node->newer_twin = NULL;
+	node->next = map__put(&timeline->spans.open_by_id, node->key, node);
+	if (node->next)
+		node->next->newer_twin = node;
+	node->newer = NULL;
+	node->older = process->newest_span;
+	*(node->older ? &node->older->newer : &process->oldest_span) = node;
+	process->newest_span = node;
+	show_span(timeline, node);
+}
+
+void timeline__end_span(struct timeline *timeline, const struct span_edge *edge)
+{
+	struct span_node *node = find_open(timeline, edge);
+
+	if (!node && edge->kind == SPAN_FRAME && entity_id_is_null(&edge->id))
+		node = find_latest_frame(edge);
+	if (node)
+		end_open_span(timeline, node, edge);
+	else
+		timeline->summary.anomalies[ANOMALY_STRAY_END]++;
+}
+
+void timeline__add_whole_span(struct timeline *timeline, const struct span_edge *edge, s64 end)
+{
+	struct span_node *node = open_span(timeline, edge);
+
+	/* Any thread may submit a frame, but OpenMP's come from the thread that led the region. */
+	node->is_threadless = !strstr(edge->label->label.domain, "$omp$");
+	node->has_own_time = true;
+	if (end >= timeline->range_start)
+		show_span(timeline, node);
+	close_span(timeline, node, end);
+}
+
+void timeline__cut_spans(struct timeline *timeline, struct process_node *process, s64 time)
+{
+	while (process->oldest_span)
+		cut_span(timeline, process->oldest_span, time);
+}
+
+struct span_node *timeline__find_span(struct timeline *timeline, struct thread_node *thread,
+				      const struct entity_id *id)
+{
+	struct span_node *node = thread->stack.top, *latest;
+	int seen = 0;
+
+	if (entity_id_is_null(id))
+		return thread->stack.hidden ? NULL : node;
+	latest = map__get(&timeline->spans.open_by_id, key_of(thread->process, id));
+	for (struct span_node *twin = latest; twin && seen < MAX_SEARCH; twin = twin->next, seen++)
+		if (twin->thread == thread)
+			return twin;
+	for (seen = 0; node && seen < MAX_SEARCH; node = node->next, seen++)
+		if (entity_id_equal(&node->span.id, id))
+			return node;
+	return latest;
+}
+
+void timeline__add_argument(struct timeline *timeline, struct span_node *node, const char *key,
+			    const struct value *value)
+{
+	size_t size = argument_size(value);
+	struct argument *argument;
+
+	if (node->argument_count >= MAX_ARGUMENTS ||
+	    timeline->spans.argument_bytes + size > MAX_ARGUMENT_BYTES) {
+		timeline->summary.anomalies[ANOMALY_TOO_MANY_ARGUMENTS]++;
+		return;
+	}
+	argument = xmalloc(size);
+	*argument = (struct argument){ .key = key, .value = *value };
+	argument->value.data = memcpy(argument + 1, value->data, size - sizeof(*argument));
+	if (node->argument_count++)
+		node->last_argument->next = argument;
+	else
+		node->span.arguments = argument;
+	node->last_argument = argument;
+	timeline->spans.argument_bytes += size;
+}
+
+void timeline__show_open_spans(struct timeline *timeline)
+{
+	VEC(struct span_node *) tasks = {};
+
+	vec_for_each(thread, &timeline->threads.threads) {
+		for (struct span_node *node = (*thread)->stack.top; node; node = node->next)
+			vec_push(&tasks, node);
+		while (tasks.count)
+			show_span(timeline, tasks.items[--tasks.count]);
+	}
+	vec_for_each(process, &timeline->threads.processes)
+		for (struct span_node *node = (*process)->oldest_span; node; node = node->newer)
+			show_span(timeline, node);
+	vec_free(&tasks);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The processes and threads of a trace. An id that the kernel reuses gets a new one. */
+#pragma once
+
+#include "timeline/model.h"
+#include "timeline/states.h"
+#include "util/map.h"
+#include "util/vec.h"
+
+struct timeline;
+
+struct process_node {
+	struct process process;
+	bool is_selected; /* by the filter */
+	/* Its open spans other than tasks, in the order they began. */
+	struct span_node *oldest_span, *newest_span;
+};
+
+/* Tasks that nest. */
+struct task_stack {
+	struct span_node *top;
+	u64 hidden; /* tasks above the top that are not in the trace, and whose ends are to come */
+};
+
+struct thread_node {
+	struct thread thread;
+	struct process_node *process;
+	struct task_stack stack;
+	struct state_log states;
+	s64 last_event_time;
+	u64 next_sequence;
+	bool has_own_name;
+};
+
+struct threads {
+	struct map threads_by_id;
+	struct map processes_by_id;
+	VEC(struct thread_node *) threads;
+	VEC(struct process_node *) processes;
+	VEC(struct thread_node *) idle_by_cpu;
+};
+
+/* For timeline__find_thread, when the record does not tell. */
+#define PID_UNKNOWN 0
+
+void threads__deinit(struct threads *threads);
+
+/* Both make what they do not find. `cpu` matters only for the idle task. */
+struct process_node *timeline__find_process(struct timeline *timeline, u32 pid);
+struct thread_node *timeline__find_thread(struct timeline *timeline, u32 pid, u32 tid, u32 cpu);
+/* Ends whatever had these ids, since the kernel has just given them out again. */
+struct thread_node *timeline__new_thread(struct timeline *timeline, u32 pid, u32 tid);
+
+void timeline__set_comm(struct timeline *timeline, struct thread_node *node, const char *comm);
+void timeline__set_own_name(struct timeline *timeline, const struct record_thread_name *record);

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* Takes chunks in, and decides how far it is safe to play. */
+#include "store/reader.h"
+#include "timeline/internal.h"
+#include "util/units.h"
+
+/*
+ * A thread that is preempted between reading the clock and publishing sends its event late, past
+ * the recorder's promise. Staying this far behind puts such events in order too.
+ */
+#define PLAY_LAG NS_PER_S
+/* With more than this waiting, the lag is given up, and with far more, the promise as well. */
+#define LAG_BYTES (16U << 20)
+#define MAX_WAITING_BYTES (256U << 20)
+
+struct timeline *timeline__new(const struct filter *filter)
+{
+	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+	struct host *host = &timeline->summary.host;
+
+	if (filter)
+		timeline->filter = *filter;
+	timeline->filter.from = CLAMP(timeline->filter.from, 0, TIME_MAX);
+	timeline->filter.to = CLAMP(timeline->filter.to, 0, TIME_MAX);
+	timeline->is_in_range = !timeline->filter.from;
+	timeline->summary.complete = true;
+	names__init(&timeline->names);
+	merge__init(&timeline->merge);
+	host->name = host->kernel = host->machine = timeline->names.empty;
+	host->recorder = host->command = host->sched = timeline->names.empty;
+	return timeline;
+}
+
+static void end_everything(struct timeline *timeline, s64 time)
+{
+	timeline->now = MAX(timeline->now, time);
+	vec_for_each(process, &timeline->threads.processes)
+		timeline__cut_spans(timeline, *process, timeline->now);
+	vec_for_each(thread, &timeline->threads.threads)
+		timeline__end_thread(timeline, *thread, timeline->now);
+	timeline->is_finished = true;
+}
+
+void timeline__free(struct timeline *timeline)
+{
+	if (!timeline)
+		return;
+	timeline->observer = (struct observer){};
+	end_everything(timeline, timeline->now);
+	merge__deinit(&timeline->merge);
+	spans__deinit(&timeline->spans);
+	threads__deinit(&timeline->threads);
+	names__deinit(&timeline->names);
+	vec_free(&timeline->clocks.points);
+	free(timeline);
+}
+
+void timeline__observe(struct timeline *timeline, const struct observer *observer)
+{
+	timeline->observer = *observer;
+}
+
+void timeline__stop(struct timeline *timeline)
+{
+	timeline->is_stopped = true;
+}
+
+const struct trace_summary *timeline__summary(const struct timeline *timeline)
+{
+	return &timeline->summary;
+}
+
+static void set_start(struct timeline *timeline, s64 start)
+{
+	timeline->has_start = true;
+	timeline->now = timeline->summary.start = timeline->summary.end = start;
+	timeline->range_start = timeline->filter.from ? start + timeline->filter.from : 0;
+}
+
+static void read_fact(struct timeline *timeline, const char *fact)
+{
+	struct host *host = &timeline->summary.host;
+	const struct {
+		const char *key, **value;
+	} facts[] = {
+		{ "name=", &host->name },	{ "kernel=", &host->kernel },
+		{ "machine=", &host->machine }, { "recorder=", &host->recorder },
+		{ "command=", &host->command }, { "sched=", &host->sched },
+	};
+	s64 cpus;
+
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
+		if (!strncmp(fact, facts[i].key, strlen(facts[i].key)))
+			*facts[i].value = names__text(&timeline->names, fact + strlen(facts[i].key),
+						      NAME_MAX_LENGTH);
+	if (!strncmp(fact, "cpus=", 5) && parse_integer(fact + 5, 0, CHUNK_MAX_CPUS, &cpus))
+		host->cpus = cpus;
+}
+
+static void read_host(struct timeline *timeline, const struct chunk *chunk)
+{
+	const char *at = chunk->payload, *end = at + chunk->header.stored_size, *nul;
+
+	for (; (nul = memchr(at, '\0', end - at)); at = nul + 1)
+		read_fact(timeline, at);
+	if (!strcmp(timeline->summary.host.sched, "none"))
+		timeline->known_states = STATES_OF_NONE;
+	else if (!strcmp(timeline->summary.host.sched, "target"))
+		timeline->known_states = STATES_OF_TARGETS;
+}
+
+static void read_definitions(struct timeline *timeline, const struct chunk *chunk)
+{
+	u64 *words = xmalloc(chunk->header.size);
+	struct record_cursor cursor;
+	const struct record *record;
+	bool is_decoded = decoder__decode(timeline->merge.decoder, chunk, words, &cursor);
+
+	while (is_decoded && (record = record_cursor__next(&cursor))) {
+		if (record->kind == RECORD_NAMES && record__as(record, struct record_names))
+			timeline__define_names(timeline, (const void *)record);
+		else if (record->kind == RECORD_EXISTS && record__as(record, struct record_task))
+			timeline__describe_thread(timeline, (const void *)record);
+	}
+	if (!is_decoded || cursor.at != cursor.end) {
+		timeline->summary.anomalies[ANOMALY_MALFORMED]++;
+		timeline->summary.complete = false;
+	}
+	free(words);
+}
+
+static void read_clock_point(struct timeline *timeline, const struct chunk *chunk)
+{
+	struct clock_point point;
+
+	if (chunk->header.stored_size < sizeof(point))
+		return;
+	memcpy(&point, chunk->payload, sizeof(point));
+	if (!timeline->clocks.points.count)
+		timeline->summary.real_offset = (s64)(point.real - point.monotonic);
+	clock_map__add(&timeline->clocks, &point);
+}
+
+/* Plays what came before `limit`, and stops at each edge of the range on the way. */
+static void advance(struct timeline *timeline, s64 limit)
+{
+	s64 range_end =
+		timeline->filter.to ? timeline->summary.start + timeline->filter.to : INT64_MAX;
+
+	if (!timeline->is_in_range && limit >= timeline->range_start &&
+	    timeline->range_start <= timeline->summary.end) {
+		timeline__play_until(timeline, timeline->range_start);
+		timeline->now = MAX(timeline->now, timeline->range_start);
+		timeline->is_in_range = true;
+		memset(timeline->summary.anomalies, 0, sizeof(timeline->summary.anomalies));
+		timeline__show_open_spans(timeline);
+	}
+	timeline__play_until(timeline, MIN(limit, range_end));
+	if (limit >= range_end && timeline->filter.to)
+		end_everything(timeline, MIN(range_end, timeline->summary.end));
+}
+
+static void advance_as_far_as_needed(struct timeline *timeline)
+{
+	const struct merge *merge = &timeline->merge;
+
+	advance(timeline, timeline->complete_until - PLAY_LAG);
+	while (!timeline->is_finished && !timeline->is_stopped &&
+	       merge->waiting_bytes > LAG_BYTES &&
+	       (merge__next_chunk_time(merge) < timeline->complete_until ||
+		merge->waiting_bytes > MAX_WAITING_BYTES))
+		advance(timeline, merge__next_chunk_time(merge) + 1);
+}
+
+void timeline__feed(struct timeline *timeline, const struct chunk *chunk)
+{
+	const struct chunk_header *header = &chunk->header;
+	s64 last = time_from_wire(header->last_ns);
+
+	if (header->kind < CHUNK_HOST || header->kind > CHUNK_END)
+		return;
+	if (!timeline->has_start)
+		set_start(timeline, time_from_wire(header->first_ns));
+	timeline->summary.end = MAX(timeline->summary.end, last);
+	if (timeline->is_finished)
+		return;
+	switch (header->kind) {
+	case CHUNK_HOST:
+		read_host(timeline, chunk);
+		break;
+	case CHUNK_DEFINITIONS:
+		if (!timeline->has_definitions)
+			read_definitions(timeline, chunk);
+		break;
+	case CHUNK_CLOCK:
+		read_clock_point(timeline, chunk);
+		timeline->complete_until = MAX(timeline->complete_until, last);
+		advance_as_far_as_needed(timeline);
+		break;
+	case CHUNK_EVENTS:
+		timeline__enqueue(timeline, chunk);
+		advance_as_far_as_needed(timeline);
+		break;
+	default:
+		break;
+	}
+}
+
+void timeline__finish(struct timeline *timeline)
+{
+	if (!timeline->is_finished)
+		advance(timeline, INT64_MAX);
+	if (!timeline->is_finished)
+		end_everything(timeline, timeline->summary.end);
+}
+
+static int feed_all(struct timeline *timeline, struct trace_reader *reader, u32 kinds)
+{
+	struct chunk chunk;
+	int result = 0;
+
+	trace_reader__rewind(reader);
+	while (!timeline->is_stopped && (result = trace_reader__next(reader, kinds, &chunk)) > 0)
+		timeline__feed(timeline, &chunk);
+	return MIN(result, 0);
+}
+
+int timeline__play(struct timeline *timeline, struct trace_reader *reader,
+		   const struct observer *observer)
+{
+	/* A big table of names takes a while to send, so a name can come after its first use. */
+	int err = feed_all(timeline, reader,
+			   CHUNK_KIND_BIT(CHUNK_HOST) | CHUNK_KIND_BIT(CHUNK_DEFINITIONS));
+
+	timeline->has_definitions = true;
+	timeline__observe(timeline, observer);
+	err = err ?: feed_all(timeline, reader, ALL_CHUNK_KINDS);
+	if (err)
+		return err;
+	timeline__finish(timeline);
+	if (!timeline->is_stopped) {
+		timeline->summary.complete &= trace_reader__is_complete(reader);
+		trace_reader__warn_if_incomplete(reader);
+	}
+	return 0;
+}
