@@ -56,15 +56,18 @@ static __always_inline void output__submit(const struct output *out, void *recor
 	bpf_ringbuf_submit(record, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
-static __always_inline void output__count_loss(const struct output *out, enum loss_kind what,
-					       u64 count)
+__noinline int count_loss(u32 what, u64 count)
 {
 	u64 now = bpf_ktime_get_ns();
+	struct output out;
 
-	if (!out->cpu->first_loss_time)
-		out->cpu->first_loss_time = now;
-	out->cpu->last_loss_time = now;
-	__sync_fetch_and_add(&out->cpu->lost[what], count);
+	if (what >= LOSS_KINDS || !output__open(&out))
+		return 0;
+	if (!out.cpu->first_loss_time)
+		out.cpu->first_loss_time = now;
+	out.cpu->last_loss_time = now;
+	__sync_fetch_and_add(&out.cpu->lost[what], count);
+	return 0;
 }
 
 /* Reserves a record of a fixed size and fills in its head, or counts it as lost. */
@@ -74,7 +77,7 @@ static __always_inline void *output__begin(const struct output *out, enum record
 	struct record *head = output__reserve(out, size);
 
 	if (!head) {
-		output__count_loss(out, what, 1);
+		count_loss(what, 1);
 		return NULL;
 	}
 	*head = (struct record){ kind, size / 8, tid, bpf_ktime_get_ns() };

@@ -117,7 +117,7 @@ static __always_inline void send_task(const struct output *out, struct task_stru
 	record = output__reserve(out, sizeof(*record));
 	if (!record) {
 		if (news.kind != RECORD_ON_CPU)
-			output__count_loss(out, LOSS_PROCESS, 1);
+			count_loss(LOSS_PROCESS, 1);
 		return;
 	}
 	*record = (struct record_task){

@@ -17,33 +17,25 @@ SEC("usdt")
 int on_batch(struct pt_regs *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct drain drain = { .pid = task->tgid, .tid = task->pid };
-	long address;
+	struct task_state *thread, *process;
+	long address = 0;
 
-	if (!is_recording || !output__open(&drain.out) || bpf_usdt_arg(ctx, 0, &address))
+	if (!is_recording || bpf_usdt_arg(ctx, 0, &address))
 		return 0;
-	drain.thread = make_state(task);
+	thread = make_state(task);
 	/* The storage outlives this read-side section: a leader is freed after its last thread. */
 	if (settings.has_rcu_kfuncs)
 		bpf_rcu_read_lock();
-	drain.process = make_state(task->group_leader);
+	process = make_state(task->group_leader);
 	if (settings.has_rcu_kfuncs)
 		bpf_rcu_read_unlock();
-	if (!drain.thread || !drain.process) {
-		output__count_loss(&drain.out, LOSS_UNREAD, 1);
-		return 0;
-	}
-	if (!drain.process->is_target)
+	if (!thread || !process)
+		count_loss(LOSS_UNREAD, 1);
+	if (!thread || !process || !process->is_target)
 		return 0;
 	if (!saw_collector)
 		saw_collector = true;
-	drain.thread->is_draining = true;
-	asm volatile("" ::: "memory");
-	if (drain.thread->batch != (u64)address)
-		adopt_batch(&drain, address);
-	drain_batch(&drain, DRAIN_IN_PROBE);
-	asm volatile("" ::: "memory");
-	drain.thread->is_draining = false;
+	drain_in_probe(thread, process, address);
 	return 0;
 }
 
@@ -57,7 +49,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 		return 0;
 	out.cpu->is_idle = !next->pid;
 	if (prev->pid)
-		drain_current(&out, prev, find_state(prev), DRAIN_IN_PASSING);
+		drain_current(prev, find_state(prev), DRAIN_IN_PASSING);
 	if (wants_sched_of(prev) || wants_sched_of(next))
 		send_switch(&out, preempted, prev, next, prev_state);
 	return 0;
@@ -83,7 +75,7 @@ int flush_cpu(void *ctx)
 	if (!is_recording || !output__open(&out))
 		return 0;
 	out.cpu->is_idle = !task->pid;
-	drain_current(&out, task, find_state(task), DRAIN_IN_PASSING);
+	drain_current(task, find_state(task), DRAIN_IN_PASSING);
 	send_task(&out, task, (struct task_news){ .kind = RECORD_ON_CPU });
 	return 0;
 }
@@ -96,7 +88,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	if (!output__open(&out))
 		return 0;
 	if (settings.follow_children && child->pid == child->tgid && is_target(parent))
-		follow_child(&out, child);
+		follow_child(child);
 	send_task(&out, child, (struct task_news){ .kind = RECORD_FORK, .other_tid = parent->pid });
 	return 0;
 }
@@ -117,15 +109,14 @@ static __always_inline int drain_for_the_last_time(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *thread;
-	struct output out;
 
-	if (!is_recording || !output__open(&out))
+	if (!is_recording)
 		return 0;
 	thread = make_state(task);
 	if (thread)
-		drain_current(&out, task, thread, DRAIN_AT_END);
+		drain_current(task, thread, DRAIN_AT_END);
 	else
-		output__count_loss(&out, LOSS_UNREAD, 1);
+		count_loss(LOSS_UNREAD, 1);
 	return 0;
 }
 
@@ -156,11 +147,11 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 
 	if (!output__open(&out))
 		return 0;
-	note_exec(&out, task);
+	note_exec(task);
 	if (state) {
 		/* No hook came before the old memory went. */
 		if (state->batch && is_recording)
-			output__count_loss(&out, LOSS_UNREAD, 1);
+			count_loss(LOSS_UNREAD, 1);
 		state->batch = 0;
 		state->image = 0;
 		state->names_sent = 0;
@@ -180,6 +171,6 @@ int BPF_PROG(on_process_exit, struct task_struct *task)
 	drain_for_the_last_time();
 	send_task(&out, task,
 		  (struct task_news){ .kind = RECORD_EXIT, .flags = is_last ? TASK_IS_LAST : 0 });
-	note_exit(&out, task, is_last);
+	note_exit(task, is_last);
 	return 0;
 }

@@ -50,21 +50,20 @@ static __always_inline bool is_target(struct task_struct *task)
 	return process && process->is_target;
 }
 
-static __always_inline struct task_state *mark_target(const struct output *out,
-						      struct task_struct *task)
+static __always_inline struct task_state *mark_target(struct task_struct *task)
 {
 	struct task_state *state = make_state(task);
 
 	if (state)
 		state->is_target = true;
 	else
-		output__count_loss(out, LOSS_UNREAD, 1);
+		count_loss(LOSS_UNREAD, 1);
 	return state;
 }
 
-static __always_inline void follow_child(const struct output *out, struct task_struct *child)
+static __always_inline void follow_child(struct task_struct *child)
 {
-	struct task_state *state = mark_target(out, child);
+	struct task_state *state = mark_target(child);
 
 	if (!state)
 		return;
@@ -72,8 +71,7 @@ static __always_inline void follow_child(const struct output *out, struct task_s
 	__sync_fetch_and_add(&live_children, 1);
 }
 
-static __always_inline void note_exit(const struct output *out, struct task_struct *task,
-				      bool is_last)
+static __always_inline void note_exit(struct task_struct *task, bool is_last)
 {
 	struct task_state *process = find_state(task->group_leader);
 	u32 pid = task->tgid;
@@ -87,18 +85,18 @@ static __always_inline void note_exit(const struct output *out, struct task_stru
 		bpf_map_delete_elem(&marks_in_transit, &pid);
 	} else if (task->signal->group_exec_task &&
 		   bpf_map_update_elem(&marks_in_transit, &pid, &process->is_counted, BPF_ANY)) {
-		output__count_loss(out, LOSS_UNREAD, 1);
+		count_loss(LOSS_UNREAD, 1);
 	}
 }
 
-static __always_inline void note_exec(const struct output *out, struct task_struct *task)
+static __always_inline void note_exec(struct task_struct *task)
 {
 	u32 pid = task->tgid, *is_counted = bpf_map_lookup_elem(&marks_in_transit, &pid);
 	struct task_state *state;
 
 	if (!is_counted)
 		return;
-	state = mark_target(out, task);
+	state = mark_target(task);
 	if (state)
 		state->is_counted = *is_counted;
 	bpf_map_delete_elem(&marks_in_transit, &pid);
