@@ -88,6 +88,8 @@ static void rounding_carries_into_the_next_unit(void **state)
 	assert_string_equal(format_size(1023).text, "1023 B");
 	assert_string_equal(format_size((1 << 20) - 1).text, "1.0 MiB");
 	assert_string_equal(format_size(UINT64_MAX).text, "16.0 EiB");
+	assert_string_equal(format_share(1, 2000).text, "0.1%");
+	assert_string_equal(format_share(UINT64_MAX - 1, UINT64_MAX).text, "100.0%");
 	assert_string_equal(format_count(999).text, "999");
 	assert_string_equal(format_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
 }

@@ -15,7 +15,7 @@ static void widen(struct distribution *distribution, u32 first, u32 end)
 {
 	u64 *buckets = xcalloc(end - first, sizeof(*buckets));
 
-	if (distribution->bucket_count)
+	if (distribution->slots)
 		memcpy(buckets + (distribution->first_bucket - first), distribution->slots,
 		       distribution->bucket_count * sizeof(*buckets));
 	free(distribution->slots);

@@ -56,11 +56,7 @@ static void print_json(struct output *out, struct stats *stats)
 
 static void add_share(struct table *table, u64 part, u64 total)
 {
-	char text[16] = "";
-
-	if (total)
-		snprintf(text, sizeof(text), "%.1f%%", 100 * (double)part / (double)total);
-	table__cell(table, text);
+	table__cell(table, total ? format_share(part, total).text : "");
 }
 
 static void add_span_row(struct table *table, struct span_stats *row)
@@ -82,7 +78,8 @@ static void add_span_row(struct table *table, struct span_stats *row)
 	for (int state = 0; state < STATE_UNKNOWN; state++)
 		add_share(table, row->state_ns[state], unknown < total ? total : 0);
 	add_share(table, unknown, unknown ? total : 0);
-	table__cell(table, row->label->domain);
+	/* A frame is named after its domain, which in OpenMP would fill the line twice. */
+	table__cell(table, row->label->domain == row->label->name ? "(same)" : row->label->domain);
 	table__cell(table, row->label->name);
 }
 

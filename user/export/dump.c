@@ -81,8 +81,8 @@ static void end_line(struct dump *dump)
 		output__char(dump->out, '\n');
 }
 
-/* In text too, what follows a key is JSON. */
-static inline struct json *field(struct dump *dump, const char *key)
+/* In text too, what follows a key is JSON. Inline, since nearly every key is a constant. */
+static inline __attribute__((always_inline)) struct json *field(struct dump *dump, const char *key)
 {
 	if (dump->as_json) {
 		json__key(&dump->json, key);
@@ -100,7 +100,8 @@ static inline void put_integer(struct dump *dump, const char *key, s64 value)
 	json__signed(field(dump, key), NULL, value);
 }
 
-static inline void put_name(struct dump *dump, const char *key, const char *name)
+static inline __attribute__((always_inline)) void put_name(struct dump *dump, const char *key,
+							   const char *name)
 {
 	if (name || dump->as_json)
 		json__string(field(dump, key), NULL, name);

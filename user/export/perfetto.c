@@ -8,8 +8,8 @@
 #include "export/words.h"
 #include "timeline/value.h"
 
-#define SEQUENCE_STARTS 1
-#define SEQUENCE_NEEDS_INTERNED 2
+#define FLAG_FRESH_INTERNED 1
+#define FLAG_NEEDS_INTERNED 2
 #define PERFETTO_REALTIME 1
 #define PERFETTO_DEFAULT_CLOCK 6
 #define OWN_CATEGORY "seatrace"
@@ -58,9 +58,10 @@ static void write_header(struct perfetto *perfetto)
 {
 	const struct trace_summary *summary = perfetto->summary;
 	byte_vec *bytes = &perfetto->packets.bytes;
-	size_t packet = packets__begin(&perfetto->packets, summary->start), body, utsname;
+	size_t packet = packets__begin(&perfetto->packets, SEQUENCE_EVENTS, summary->start), body,
+	       utsname;
 
-	proto__integer(bytes, PACKET_SEQUENCE_FLAGS, SEQUENCE_STARTS | SEQUENCE_NEEDS_INTERNED);
+	proto__integer(bytes, PACKET_SEQUENCE_FLAGS, FLAG_FRESH_INTERNED | FLAG_NEEDS_INTERNED);
 	body = proto__begin(bytes, PACKET_SYSTEM_INFO);
 	utsname = proto__begin(bytes, SYSTEM_UTSNAME);
 	proto__string(bytes, UTSNAME_SYSNAME, "Linux");
@@ -77,7 +78,7 @@ static void write_clocks(struct perfetto *perfetto)
 {
 	const struct trace_summary *summary = perfetto->summary;
 	byte_vec *bytes = &perfetto->packets.bytes;
-	size_t packet = packets__begin(&perfetto->packets, summary->start);
+	size_t packet = packets__begin(&perfetto->packets, SEQUENCE_EVENTS, summary->start);
 	size_t body = proto__begin(bytes, PACKET_CLOCK_SNAPSHOT);
 
 	put_clock(bytes, PERFETTO_DEFAULT_CLOCK, packet_time(summary->start));
@@ -127,12 +128,13 @@ static u32 intern(struct perfetto *perfetto, const struct label *label)
 static inline struct track_event begin_event(struct perfetto *perfetto, enum event_type type,
 					     u64 track, s64 time, const struct label *label)
 {
-	struct track_event event = { .packet = packets__begin(&perfetto->packets, time) };
+	struct track_event event = { .packet = packets__begin(&perfetto->packets, SEQUENCE_EVENTS,
+							      time) };
 	byte_vec *bytes = &perfetto->packets.bytes;
 	u32 *category = label ? vec_at(&perfetto->category_ids, label->index) : NULL;
 
 	if (label) {
-		proto__integer(bytes, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_INTERNED);
+		proto__integer(bytes, PACKET_SEQUENCE_FLAGS, FLAG_NEEDS_INTERNED);
 		if (unlikely(!*category))
 			*category = intern(perfetto, label);
 	}

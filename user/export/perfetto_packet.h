@@ -111,7 +111,13 @@ enum {
 
 #define PACKET_FLUSH_SIZE (64U << 10)
 
-/* Packets on their way out. All belong to one sequence, and so share what is interned. */
+enum sequence {
+	SEQUENCE_EVENTS = 1, /* which share what is interned */
+	/* Apart, or Perfetto takes the last thread described for the writer of every event. */
+	SEQUENCE_TRACKS = 2,
+};
+
+/* Packets on their way out. */
 struct packets {
 	byte_vec bytes;
 	struct output *out;
@@ -123,12 +129,12 @@ static inline u64 packet_time(s64 time)
 	return MAX(time, 0);
 }
 
-static inline size_t packets__begin(struct packets *packets, s64 time)
+static inline size_t packets__begin(struct packets *packets, enum sequence sequence, s64 time)
 {
 	size_t packet = proto__begin(&packets->bytes, TRACE_PACKET);
 
 	proto__integer(&packets->bytes, PACKET_TIMESTAMP, packet_time(time));
-	proto__integer(&packets->bytes, PACKET_SEQUENCE_ID, 1);
+	proto__integer(&packets->bytes, PACKET_SEQUENCE_ID, sequence);
 	return packet;
 }
 

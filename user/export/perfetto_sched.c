@@ -68,7 +68,7 @@ static void flush(struct cpu_bundle *cpu)
 
 	if (!cpu->events && !cpu->has_loss)
 		return;
-	packet = packets__begin(cpu->packets, (s64)cpu->last_time);
+	packet = packets__begin(cpu->packets, SEQUENCE_EVENTS, (s64)cpu->last_time);
 	bundle = proto__begin(bytes, PACKET_FTRACE_EVENTS);
 	proto__integer(bytes, BUNDLE_CPU, cpu->cpu);
 	if (cpu->has_loss)

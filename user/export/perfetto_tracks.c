@@ -25,7 +25,7 @@ static struct descriptor begin_descriptor(struct tracks *tracks, u64 uuid, s64 t
 {
 	struct descriptor descriptor;
 
-	descriptor.packet = packets__begin(tracks->packets, time);
+	descriptor.packet = packets__begin(tracks->packets, SEQUENCE_TRACKS, time);
 	descriptor.body = proto__begin(&tracks->packets->bytes, PACKET_TRACK_DESCRIPTOR);
 	proto__integer(&tracks->packets->bytes, DESCRIPTOR_UUID, uuid);
 	return descriptor;

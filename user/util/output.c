@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 
 #include "util/log.h"
+#include "util/units.h"
 
 #define BUFFER_SIZE (128U << 10)
-#define MAX_DIGITS 20
 
 /* The file to remove if the program ends before it is whole. */
 static const char *volatile unfinished_path;
@@ -213,24 +213,7 @@ void output__spaces(struct output *out, size_t count)
 
 void output__padded(struct output *out, u64 value, size_t width, char fill)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
-	/* Twice the size, since copying a fixed number of bytes is quicker than the right one. */
-	char digits[2 * MAX_DIGITS] = "", *const end = digits + MAX_DIGITS, *first = end;
-	char *to = output__reserve(out, width + MAX_DIGITS);
-
-	do {
-		first -= 2;
-		memcpy(first, pairs + value % 100 * 2, 2);
-		value /= 100;
-	} while (value);
-	first += *first == '0';
-	for (size_t size = end - first; size < width; size++)
-		*to++ = fill;
-	memcpy(to, first, MAX_DIGITS);
-	out->next = to + (end - first);
+	out->next = put_decimal(output__reserve(out, width + MAX_DIGITS), value, width, fill);
 }
 
 void output__unsigned(struct output *out, u64 value)

@@ -14,7 +14,7 @@ struct character {
 	u32 size;
 };
 
-static struct character decode(const char *text, const char *end)
+static inline struct character decode(const char *text, const char *end)
 {
 	static const u32 shortest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 	const struct character invalid = { INVALID, 1 };

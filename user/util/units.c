@@ -103,20 +103,69 @@ bool parse_size(const char *text, u64 *bytes)
 	return (!*suffix || strcasecmp(suffix, "B") == 0) && scale_decimal(&number, scale, bytes);
 }
 
+static size_t count_digits(u64 value)
+{
+	size_t count = 1;
+
+	for (; value >= 10000; value /= 10000)
+		count += 4;
+	return count + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
+char *put_decimal(char *to, u64 value, size_t width, char fill)
+{
+	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+				    "25262728293031323334353637383940414243444546474849"
+				    "50515253545556575859606162636465666768697071727374"
+				    "75767778798081828384858687888990919293949596979899";
+	size_t count = count_digits(value);
+	char *end = to + MAX(count, width), *first = end;
+
+	for (; count >= 2; count -= 2, value /= 100) {
+		first -= 2;
+		memcpy(first, pairs + value % 100 * 2, 2);
+	}
+	if (count)
+		*--first = (char)('0' + value);
+	while (first > to)
+		*--first = fill;
+	return end;
+}
+
+/* Writes `scaled` / 10^decimals. */
+static char *put_fixed(char *to, u64 scaled, size_t decimals)
+{
+	char *end = put_decimal(to, scaled, decimals + 1, '0'), *point = end - decimals;
+
+	if (!decimals)
+		return end;
+	memmove(point + 1, point, decimals);
+	*point = '.';
+	return end + 1;
+}
+
 struct formatted format_duration(s64 ns)
 {
-	static const char *const suffixes[] = { "ns", "us", "ms", "s" };
-	double size = ns < 0 ? -(double)ns : (double)ns;
-	struct formatted result;
-	size_t unit = 0;
-	int decimals;
+	static const char *const suffixes[] = { " ns", " us", " ms", " s" };
+	u64 size = ns < 0 ? -(u64)ns : (u64)ns, step = 1;
+	struct formatted result = { "-" };
+	size_t dropped = 0, unit;
 
-	/* The bounds are where rounding to three digits would gain a fourth. */
-	for (; size >= 999.5 && unit + 1 < ARRAY_SIZE(suffixes); unit++)
-		size /= 1000;
-	decimals = !unit || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
-	snprintf(result.text, sizeof(result.text), "%.*f %s", decimals, ns < 0 ? -size : size,
-		 suffixes[unit]);
+	/* Round to three digits, but no further than to whole seconds. */
+	for (; size >= 1000 * step - step / 2 && step < NS_PER_S; dropped++)
+		step *= 10;
+	unit = (dropped + 2) / 3;
+	stpcpy(put_fixed(result.text + (ns < 0), (size + step / 2) / step, 3 * unit - dropped),
+	       suffixes[unit]);
+	return result;
+}
+
+struct formatted format_share(u64 part, u64 total)
+{
+	struct formatted result = {};
+	u64 tenths = ((unsigned __int128)MIN(part, total) * 1000 + total / 2) / total;
+
+	*put_fixed(result.text, tenths, 1) = '%';
 	return result;
 }
 
@@ -136,10 +185,10 @@ struct formatted format_size(u64 bytes)
 struct formatted format_count(u64 count)
 {
 	struct formatted result = {};
-	char digits[24], *to = result.text;
-	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+	char digits[MAX_DIGITS], *to = result.text;
+	size_t length = put_decimal(digits, count, 0, ' ') - digits;
 
-	for (int i = 0; i < length; i++) {
+	for (size_t i = 0; i < length; i++) {
 		if (i && (length - i) % 3 == 0)
 			*to++ = ',';
 		*to++ = digits[i];

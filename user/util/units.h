@@ -19,3 +19,10 @@ struct formatted {
 struct formatted format_duration(s64 ns); /* 1.25 ms */
 struct formatted format_size(u64 bytes);  /* 3.4 MiB */
 struct formatted format_count(u64 count); /* 1,234,567 */
+/* 12.5%. `total` must not be 0. */
+struct formatted format_share(u64 part, u64 total);
+
+#define MAX_DIGITS 20
+
+/* Writes the digits, filled up to `width` on the left and with no NUL, and returns their end. */
+char *put_decimal(char *to, u64 value, size_t width, char fill);
