@@ -111,6 +111,7 @@ $(O)/tests/unit/%: $(O)/obj/tests/unit/%.o $(UNIT_HELPERS) $(O)/obj/libcore.a
 
 include tools/examples/examples.mk
 include tests/system.mk
+include tools/bench/bench.mk
 include tools/lint.mk
 
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

@@ -38,7 +38,8 @@ def test_sharing_a_cpu_is_runnable_and_agrees_with_schedstat():
     assert row["running_ns"] == pytest.approx(kernel["running_ns"], rel=0.05)
     assert row["runnable_ns"] == pytest.approx(kernel["runnable_ns"], rel=0.05)
     assert row["blocked_ns"] + row["unknown_ns"] < row["total_ns"] / 100
-    assert trace.events("switch", tid=kernel["tid"], state="R+")
+    # The kernel says R+ only for a thread that it preempted inside the kernel.
+    assert {"R", "R+"} & {event["state"] for event in trace.events("switch", tid=kernel["tid"])}
 
 
 @pytest.mark.also_in_guest
