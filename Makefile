@@ -30,8 +30,9 @@ objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(addsuffix /*.c,$(1))))
 
 COLLECTOR_OBJS := $(call objects,user/collector)
 # All that reads and writes traces, and needs no kernel.
-CORE_OBJS := $(call objects,user/util user/store user/timeline user/analyze user/export)
-CORE_LIBS = $(shell $(PKG_CONFIG) --libs libzstd) -lm
+CORE_OBJS := $(call objects,user/util user/store user/symbols user/import user/timeline \
+	 user/analyze user/export)
+CORE_LIBS = $(shell $(PKG_CONFIG) --libs libzstd libdw libelf) -l:libstdc++.so.6 -lm
 RECORD_OBJS := $(call objects,user/record)
 RECORD_LIBS = $(shell $(PKG_CONFIG) --libs libbpf libelf)
 CLI_OBJS := $(call objects,user/cli)
@@ -109,8 +110,9 @@ $(O)/tests/unit/%: $(O)/obj/tests/unit/%.o $(UNIT_HELPERS) $(O)/obj/libcore.a
 	@mkdir -p $(@D)
 	$(Q)$(CC) $^ $(ALL_LDFLAGS) $(CORE_LIBS) $(shell $(PKG_CONFIG) --libs cmocka) -o $@
 
+include $(wildcard user/*/*.mk)
 include tools/examples/examples.mk
-include tests/system.mk
+include $(sort $(wildcard tests/*.mk))
 include tools/bench/bench.mk
 include tools/lint.mk
 

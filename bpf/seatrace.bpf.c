@@ -39,6 +39,13 @@ int on_batch(struct pt_regs *ctx)
 	return 0;
 }
 
+/* Attaching this raises a probe's semaphore, which asks the collector for a class of events. */
+SEC("usdt")
+int on_class_probe(struct pt_regs *ctx)
+{
+	return 0;
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next,
 	     unsigned int prev_state)

@@ -20,6 +20,8 @@ struct settings {
 	s64 preempt_count_offset;
 	bool follow_children;
 	bool start_paused;
+	bool want_sync;
+	bool want_heap;
 	bool has_rcu_kfuncs;
 };
 

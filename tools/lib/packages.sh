@@ -3,7 +3,7 @@
 # Everything that the tools install.
 
 # Debian packages
-BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libzstd-dev
+BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev libzstd-dev
 	libxxhash-dev systemtap-sdt-dev)
 TEST_PACKAGES=(g++ libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
 GUEST_PACKAGES=(qemu-system-x86 busybox-static cpio xz-utils)

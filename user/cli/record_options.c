@@ -26,6 +26,8 @@ static const char help[] =
 	"  -d, --duration TIME     stop after this long, as in 500ms or 10s\n"
 	"      --sched WHICH       scheduler events of all threads (default), target or none\n"
 	"      --no-children       only the given processes, at no cost to any other\n"
+	"      --sync              also sync objects: waits and holds\n"
+	"      --heap              also heap calls\n"
 	"      --start-paused      record ITT events only once the program calls __itt_resume\n"
 	"      --buffer-size SIZE  kernel ring size for each CPU, as in 64M\n"
 	"      --ready-fd N        write a line to descriptor N once every event is recorded\n"
@@ -39,6 +41,8 @@ static const char help[] =
 enum {
 	OPT_SCHED = 256,
 	OPT_NO_CHILDREN,
+	OPT_SYNC,
+	OPT_HEAP,
 	OPT_START_PAUSED,
 	OPT_BUFFER_SIZE,
 	OPT_READY_FD,
@@ -51,6 +55,8 @@ static const struct option long_options[] = {
 	{ "duration", required_argument, NULL, 'd' },
 	{ "sched", required_argument, NULL, OPT_SCHED },
 	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
+	{ "sync", no_argument, NULL, OPT_SYNC },
+	{ "heap", no_argument, NULL, OPT_HEAP },
 	{ "start-paused", no_argument, NULL, OPT_START_PAUSED },
 	{ "buffer-size", required_argument, NULL, OPT_BUFFER_SIZE },
 	{ "ready-fd", required_argument, NULL, OPT_READY_FD },
@@ -132,6 +138,12 @@ static int parse_option(struct record_options *options, int option, char **argv)
 		return parse_sched(&session->sched, optarg);
 	case OPT_NO_CHILDREN:
 		session->no_children = true;
+		return STATUS_OK;
+	case OPT_SYNC:
+		session->sync = true;
+		return STATUS_OK;
+	case OPT_HEAP:
+		session->heap = true;
 		return STATUS_OK;
 	case OPT_START_PAUSED:
 		session->start_paused = true;

@@ -89,6 +89,7 @@ static void close_batch(struct thread_buffer *buffer)
 	header->first_event = batch_fill_events(header->fill);
 	in_program_order();
 	header->fill = header->first_event << BATCH_FILL_WORD_BITS;
+	header->track = self.track;
 	in_program_order();
 }
 
@@ -204,6 +205,8 @@ static void submit(const struct encoded *event)
 	u64 here = (u64)__builtin_dwarf_cfa();
 	struct thread_buffer *buffer;
 
+	if (unlikely(self.is_ignored))
+		return;
 	if (unlikely(self.appender) && interrupted_an_append(here)) {
 		if (event)
 			defer(event);

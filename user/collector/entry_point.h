@@ -22,6 +22,9 @@ extern internal const struct entry_point metadata_entry_points[];
 extern internal const struct entry_point span_entry_points[];
 extern internal const struct entry_point task_entry_points[];
 
+/* The function behind a call, given its name with "__itt_"; NULL if it is not implemented. */
+void *find_entry_point(const char *name);
+
 /* What a client's static part looks up in the library. */
 exported void __itt_api_init(__itt_global *global, int groups);
 exported const char *__itt_api_version(void);

@@ -6,8 +6,27 @@
 
 /* Tools expect semaphores in this section, which the file backs, and under these names. */
 __attribute__((section(".probes"), used)) volatile struct gate gate = { .detours = DETOUR_CLOCK };
-extern internal u16 seatrace_batch_semaphore;
-__asm__(".set seatrace_batch_semaphore, gate");
+
+#define SEMAPHORE(probe, field, offset)                                                  \
+	_Static_assert(offsetof(struct gate, field) == (offset), "misplaced semaphore"); \
+	extern internal u16 seatrace_##probe##_semaphore;                                \
+	__asm__(".set seatrace_" #probe "_semaphore, gate + " #offset)
+
+SEMAPHORE(batch, batch_semaphore, 0);
+SEMAPHORE(sync, class_semaphores[CLASS_SYNC], 12);
+SEMAPHORE(heap, class_semaphores[CLASS_HEAP], 14);
+
+/* Never called. A recorder attaches to these probes only to raise their semaphores. */
+__attribute__((used)) static void class_probes(void)
+{
+	STAP_PROBE(seatrace, sync);
+	STAP_PROBE(seatrace, heap);
+}
+
+const volatile u64 *seatrace_listeners(void)
+{
+	return &gate.listeners;
+}
 
 bool gate__set_detour(enum detour detour, bool on)
 {

@@ -17,14 +17,28 @@
 enum detour {
 	DETOUR_CLOCK = 1 << 0, /* the CPU's counter cannot be used */
 	DETOUR_PAUSED = 1 << 1,
+	DETOUR_DETACHED = 1 << 2, /* paused for good */
+	DETOUR_STACKS = 1 << 3,	  /* each task and counter sample is followed by its stack */
+};
+
+/* Events that are many, and are emitted only on request. */
+enum event_class {
+	CLASS_SYNC,
+	CLASS_HEAP,
+	EVENT_CLASSES,
 };
 
 struct gate {
 	union {
-		u16 batch_semaphore;
+		struct {
+			u16 batch_semaphore;
+			u16 file_sink; /* 1 while batches also go to a folder */
+		};
 		u64 listeners;
 	};
 	u32 detours;
+	u16 class_semaphores[EVENT_CLASSES];
+	u16 file_classes[EVENT_CLASSES]; /* 1 for those that the folder wants */
 };
 
 extern internal volatile struct gate gate;
@@ -36,13 +50,21 @@ static inline bool gate__is_dormant(void)
 
 static inline bool gate__is_paused(void)
 {
-	return gate.detours & DETOUR_PAUSED;
+	return gate.detours & (DETOUR_PAUSED | DETOUR_DETACHED);
 }
 
 static inline bool gate__is_open(void)
 {
 	return !gate__is_dormant() && !gate__is_paused();
 }
+
+static inline bool gate__is_open_to(enum event_class class)
+{
+	return (gate.class_semaphores[class] | gate.file_classes[class]) && gate__is_open();
+}
+
+/* For our own loader: a word that is 0 while the collector is dormant, to test without a call. */
+exported const volatile u64 *seatrace_listeners(void);
 
 /* Returns whether the detour was in force before. */
 bool gate__set_detour(enum detour detour, bool on);

@@ -17,7 +17,7 @@ static const struct entry_point *const entry_point_lists[] = {
 	metadata_entry_points, span_entry_points,    task_entry_points,
 };
 
-static void *find_entry_point(const char *name)
+void *find_entry_point(const char *name)
 {
 	if (strncmp(name, PREFIX, strlen(PREFIX)) != 0)
 		return NULL;

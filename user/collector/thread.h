@@ -26,6 +26,9 @@ struct thread_self {
 	volatile u64 appender;
 	u32 hidden_tasks;     /* open tasks that began during a pause, and were not recorded */
 	u32 unreported_drops; /* from before the batch was announced */
+	u32 track;	      /* where its events go: a NAME_TRACK, or 0 */
+	u8 heap_depth;	      /* allocator-internal sections that it is in */
+	bool is_ignored;
 	volatile bool is_naming;
 	bool has_ended; /* its destructors have run, so nothing would free a new buffer */
 };

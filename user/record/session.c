@@ -83,7 +83,9 @@ int session__new(const struct session_options *options, struct targets *targets,
 				     .ring_bytes = ring_bytes,
 				     .wake_up_bytes = MIN(ring_bytes / 4, MAX_WAKE_UP_BYTES),
 				     .follow_children = !options->no_children,
-				     .start_paused = options->start_paused };
+				     .start_paused = options->start_paused,
+				     .want_sync = options->sync,
+				     .want_heap = options->heap };
 	struct session *session;
 	struct tracer *tracer;
 	int err;

@@ -10,6 +10,8 @@ struct session_options {
 	enum sched_scope sched;
 	bool no_children;
 	bool start_paused;
+	bool sync;
+	bool heap;
 	u32 ring_bytes; /* 0 for the default */
 	s64 duration;	/* 0 for as long as the targets live */
 	int ready_fd;	/* or -1 */

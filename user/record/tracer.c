@@ -156,23 +156,34 @@ int tracer__mark_target(struct tracer *tracer, int pidfd)
 	return bpf_map_update_elem(map, &pidfd, &state, BPF_ANY);
 }
 
-int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid)
+static int attach_probe(struct tracer *tracer, const struct bpf_program *program, const char *path,
+			pid_t pid, const char *probe)
 {
-	char *path = xasprintf("/proc/self/fd/%d", fd);
-	struct bpf_link *link = bpf_program__attach_usdt(tracer->bpf->progs.on_batch, pid, path,
-							 "seatrace", "batch", NULL);
-	int error = errno;
+	struct bpf_link *link =
+		bpf_program__attach_usdt(program, pid, path, "seatrace", probe, NULL);
 
-	free(path);
-	if (!link) {
-		char *action = xasprintf("put a probe on %s", name);
-
-		error = kernel_failure(error, action);
-		free(action);
-		return error;
-	}
+	if (!link)
+		return -errno;
 	vec_push(&tracer->links, link);
 	return 0;
+}
+
+int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid)
+{
+	char *path = xasprintf("/proc/self/fd/%d", fd),
+	     *action = xasprintf("put a probe on %s", name);
+	const struct seatrace_bpf *bpf = tracer->bpf;
+	int err = attach_probe(tracer, bpf->progs.on_batch, path, pid, "batch");
+
+	if (!err && bpf->rodata->settings.want_sync)
+		err = attach_probe(tracer, bpf->progs.on_class_probe, path, pid, "sync");
+	if (!err && bpf->rodata->settings.want_heap)
+		err = attach_probe(tracer, bpf->progs.on_class_probe, path, pid, "heap");
+	if (err)
+		err = kernel_failure(-err, action);
+	free(action);
+	free(path);
+	return err;
 }
 
 u32 tracer__cpu_count(const struct tracer *tracer)

@@ -52,6 +52,14 @@ struct thread {
 	const struct span *task; /* its innermost open task, or NULL */
 };
 
+/* A virtual thread. Tasks on it nest as they do on a real one, and have no thread states. */
+struct track {
+	const char *name;
+	const char *group; /* its virtual process, or NULL if it is shown in the real one */
+	const struct process *process;
+	u32 index;
+};
+
 /* Numbers, text or bytes. `data` need not be aligned; timeline/value.h reads it. */
 struct value {
 	enum value_type type;
@@ -71,13 +79,18 @@ enum span_cut {
 	CUT_END = 1 << 1,   /* its end was not seen: lost, after the range, or never emitted */
 };
 
-/* A task, region or frame. The fields from `end` on are set when it ends. */
+/*
+ * Anything with a duration. The fields from `end` on are set when it ends. Events, marks and holds
+ * need not end, so they begin for the observer only when they do. A wait or a hold has its object's
+ * address in id.d1.
+ */
 struct span {
 	const struct label *label;
 	enum span_kind kind;
 	u32 depth;		     /* tasks around it; 0 for the other kinds */
 	const struct span *parent;   /* the task around it; NULL for the other kinds */
 	const struct thread *thread; /* the one that began it */
+	const struct track *track;   /* NULL on the thread itself */
 	struct entity_id id;
 	struct entity_id parent_id; /* as the program gave it */
 	s64 start;
@@ -94,8 +107,15 @@ enum point_kind {
 	POINT_MARKER,	/* label, scope, id */
 	POINT_GROUP,	/* label, id, other_id: its parent */
 	POINT_METADATA, /* label: domain and key; value, scope, id, span */
-	POINT_COUNTER,	/* label, value: one number */
+	POINT_COUNTER,	/* label, value: one number; unit */
 	POINT_CONTROL,	/* detail: control_action */
+	/* id is the head, other_id the tail; detail: relation; span: the head, if it is open */
+	POINT_RELATION,
+	POINT_ID,	 /* id; detail: 1 when created, 0 when destroyed */
+	POINT_HISTOGRAM, /* label; x and value: as many numbers each, which add to earlier ones */
+	POINT_SYNC,	 /* label: the object's name; detail: sync_action; address */
+	POINT_HEAP,	 /* label: the function; detail: heap_action; address, size */
+	POINT_CODE,	 /* label: the module or method; detail: code_action; address, size */
 	POINT_KINDS,
 };
 
@@ -110,7 +130,12 @@ struct point {
 	struct entity_id id;
 	struct entity_id other_id;
 	struct value value;
-	const struct span *span; /* the open span that took this as an argument, or NULL */
+	const struct span *span;   /* for metadata, the open span that took it as an argument */
+	const struct track *track; /* of any kind; NULL on the thread itself */
+	const char *unit;	   /* NULL unless the program named one */
+	struct value x;
+	u64 address;
+	u64 size;
 };
 
 enum sched_kind {
@@ -171,8 +196,9 @@ struct host {
 	const char *machine;
 	const char *recorder; /* the version of seatrace */
 	const char *command;
-	const char *sched; /* all, target or none */
-	u32 cpus;	   /* online ones */
+	const char *sched;    /* all, target or none */
+	const char *features; /* INTEL_SEA_FEATURES, where that made the trace */
+	u32 cpus;	      /* online ones */
 };
 
 /* Limits that were hit, and input that made no sense. */

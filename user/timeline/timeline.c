@@ -27,7 +27,7 @@ struct timeline *timeline__new(const struct filter *filter)
 	names__init(&timeline->names);
 	merge__init(&timeline->merge);
 	host->name = host->kernel = host->machine = timeline->names.empty;
-	host->recorder = host->command = host->sched = timeline->names.empty;
+	host->features = host->recorder = host->command = host->sched = timeline->names.empty;
 	return timeline;
 }
 
@@ -83,9 +83,10 @@ static void read_fact(struct timeline *timeline, const char *fact)
 	const struct {
 		const char *key, **value;
 	} facts[] = {
-		{ "name=", &host->name },	{ "kernel=", &host->kernel },
-		{ "machine=", &host->machine }, { "recorder=", &host->recorder },
-		{ "command=", &host->command }, { "sched=", &host->sched },
+		{ "name=", &host->name },	  { "kernel=", &host->kernel },
+		{ "machine=", &host->machine },	  { "recorder=", &host->recorder },
+		{ "command=", &host->command },	  { "sched=", &host->sched },
+		{ "features=", &host->features },
 	};
 	s64 cpus;
 

@@ -81,7 +81,16 @@ struct name_table {
 enum name_kind {
 	NAME_DOMAIN = 1,
 	NAME_STRING = 2,
-	NAME_COUNTER = 3, /* owner: its domain, or 0; detail: value_type */
+	NAME_COUNTER = 3,	  /* owner: its domain, or 0; detail: value_type */
+	NAME_COUNTER_CONTEXT = 4, /* owner: the counter; detail: ITT's number for the fact */
+	NAME_HISTOGRAM = 5,	  /* owner: its domain; detail: as in OP_HISTOGRAM */
+	NAME_TRACK_GROUP = 6,
+	NAME_TRACK = 7,		/* owner: its group, or 0 for the process itself */
+	NAME_HEAP_FUNCTION = 8, /* owner: its domain */
+	/* In the rest, owner and detail are the high and low half of an address. */
+	NAME_SYNC = 9,
+	NAME_CODE = 10, /* text: "BUILD-ID ADDRESS-IN-FILE PATH" in hex, or empty if in no file */
+	NAME_CODE_RANGE = 11, /* text: "SIZE NAME", the size in hex; a JIT method or a module */
 };
 
 enum name_flag {

@@ -31,6 +31,15 @@ enum event_op {
 	OP_COUNTER = 12,   /* name: a NAME_COUNTER; detail: value_type; payload: the value */
 	OP_CONTROL = 13,   /* detail: control_action */
 	OP_HIDDEN = 14,	   /* payload: u64 count of open tasks that began during a pause */
+	OP_RELATION =
+		15,    /* detail: relation; id: head, or none for the current task; other: tail */
+	OP_ID = 16,    /* detail: 1 when created, 0 when destroyed; id */
+	OP_TRACK = 17, /* name: the NAME_TRACK that the thread's events go to, or 0 */
+	OP_HISTOGRAM = 18, /* detail: value_type of x | of y << 4; payload: every x, then every y */
+	OP_SYNC = 19,	   /* detail: sync_action; name: a NAME_SYNC, or 0; payload: u64 address */
+	OP_HEAP = 20,	   /* detail: heap_action; name: the function; payload: u64 address, size */
+	OP_CODE = 21, /* detail: code_action; name: a NAME_CODE_RANGE; payload: u64 address, size */
+	OP_STACK = 22, /* payload: u32 NAME_CODE ids, innermost first; for the event before it */
 };
 
 /* What an OP_SPAN_* event opens or closes. Nested tasks have ops of their own. */
@@ -39,6 +48,10 @@ enum span_kind {
 	SPAN_OVERLAPPED = 1,
 	SPAN_REGION = 2,
 	SPAN_FRAME = 3,
+	SPAN_EVENT = 4,	    /* of one thread; one that never ends is a marker */
+	SPAN_MARK = 5,	    /* the same, but any thread may end it */
+	SPAN_SYNC_WAIT = 6, /* these two are made of OP_SYNC events */
+	SPAN_SYNC_HOLD = 7,
 	SPAN_KINDS,
 };
 
@@ -69,7 +82,53 @@ enum value_type {
 enum control_action {
 	CONTROL_PAUSE = 0,
 	CONTROL_RESUME = 1,
+	CONTROL_DETACH = 2,
 	CONTROL_ACTIONS,
+};
+
+/* The numbers of ITT's relations, read as "head is ... tail". */
+enum relation {
+	RELATION_UNKNOWN = 0,
+	RELATION_DEPENDENT_ON = 1,
+	RELATION_SIBLING_OF = 2,
+	RELATION_PARENT_OF = 3,
+	RELATION_CONTINUATION_OF = 4,
+	RELATION_CHILD_OF = 5,
+	RELATION_CONTINUED_BY = 6,
+	RELATION_PREDECESSOR_TO = 7,
+	RELATIONS,
+};
+
+enum sync_action {
+	SYNC_CREATE = 0,
+	SYNC_CREATE_BARRIER = 1,
+	SYNC_RENAME = 2,
+	SYNC_DESTROY = 3,
+	SYNC_PREPARE = 4,
+	SYNC_CANCEL = 5,
+	SYNC_ACQUIRED = 6,
+	SYNC_RELEASING = 7,
+	SYNC_ACTIONS,
+};
+
+/*
+ * A reallocation is HEAP_RESIZE of the old block, which another thread may be given from then on,
+ * and then HEAP_ALLOCATE of the new one or HEAP_RESIZE_FAILED.
+ */
+enum heap_action {
+	HEAP_ALLOCATE = 0,
+	HEAP_FREE = 1,
+	HEAP_RESIZE = 2,
+	HEAP_RESIZE_FAILED = 3,
+	HEAP_ACTIONS,
+};
+
+enum code_action {
+	CODE_MODULE_LOAD = 0,
+	CODE_MODULE_UNLOAD = 1,
+	CODE_JIT_LOAD = 2,
+	CODE_JIT_UNLOAD = 3,
+	CODE_ACTIONS,
 };
 
 enum event_flag {

@@ -23,6 +23,7 @@ enum record_kind {
 	RECORD_ON_CPU = 10,	/* struct record_task: this thread is running right now */
 	RECORD_EXISTS = 11,	/* struct record_task: describes a thread, and is no event */
 	RECORD_LOSS = 12,	/* struct record_loss */
+	RECORD_SYMBOL = 13,	/* struct record_symbol */
 };
 
 struct record {
@@ -53,6 +54,16 @@ struct record_names {
 	u32 pid;
 	u32 image;
 	u64 entries[]; /* struct name_entry, back to back */
+};
+
+/* The function that a NAME_CODE lies in. */
+struct record_symbol {
+	struct record head;
+	u32 pid;
+	u32 image;
+	u32 id;
+	u32 reserved;
+	char name[]; /* ends in a NUL */
 };
 
 /* The name that a thread gave itself through ITT. */
