@@ -7,7 +7,8 @@ from harness import BUILD, perfetto_sql, program, record
 
 pytestmark = pytest.mark.second_tier
 
-SLICES = "select category, name, count(*) from slice where dur >= 0 group by 1, 2"
+SLICES = """select category, slice.name, count(*) from slice join track on track.id = track_id
+            where dur >= 0 and track.name is not 'Metadata' group by 1, 2"""
 
 
 def rows_of(trace):

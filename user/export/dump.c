@@ -164,6 +164,14 @@ static void put_number(struct json *json, struct number number)
 		json__real(json, NULL, number.as_real);
 }
 
+static void put_array(struct json *json, const struct value *value)
+{
+	json__open(json, NULL, '[');
+	for (u32 i = 0; i < value->count; i++)
+		put_number(json, value__number(value, i));
+	json__close(json, ']');
+}
+
 static void put_value(struct dump *dump, const struct value *value)
 {
 	struct json *json = field(dump, "value");
@@ -174,13 +182,26 @@ static void put_value(struct dump *dump, const struct value *value)
 	} else if (value->count == 1) {
 		put_number(json, value__number(value, 0));
 	} else {
-		json__open(json, NULL, '[');
-		for (u32 i = 0; i < value->count; i++)
-			put_number(json, value__number(value, i));
-		json__close(json, ']');
+		put_array(json, value);
 	}
 	if (value->truncated)
 		put_flag(dump, "truncated", true);
+}
+
+static void put_track(struct dump *dump, const struct track *track)
+{
+	if (!track)
+		return;
+	put_name(dump, "track", track->name);
+	put_name(dump, "track_group", track->group);
+}
+
+static void put_address(struct dump *dump, u64 address)
+{
+	if (dump->as_json)
+		json__unsigned(&dump->json, "address", address);
+	else
+		output__printf(dump->out, " address=0x%" PRIx64, (uint64_t)address);
 }
 
 static void put_span(struct dump *dump, const struct span *span)
@@ -192,8 +213,12 @@ static void put_span(struct dump *dump, const struct span *span)
 		put_word(dump, "kind", span_kind_word(span->kind));
 	if (dump->as_json || span->depth > MAX_INDENT)
 		put_integer(dump, "depth", span->depth);
-	put_id(dump, "id", &span->id);
+	if (span->kind == SPAN_SYNC_WAIT || span->kind == SPAN_SYNC_HOLD)
+		put_address(dump, span->id.d1);
+	else
+		put_id(dump, "id", &span->id);
 	put_id(dump, "parent_id", &span->parent_id);
+	put_track(dump, span->track);
 }
 
 static void dump_begin(void *context, struct span *span)
@@ -215,6 +240,18 @@ static void dump_end(void *context, struct span *span)
 			put_integer(dump, state_time_key(state), span->state_ns[state]);
 	put_flag(dump, "cut", span->cut);
 	end_line(dump);
+}
+
+/* Something was done to the object, block or code at an address. */
+static void put_action(struct dump *dump, const struct point *point, const char *type,
+		       const char *action)
+{
+	begin_line(dump, point->time, type, point->thread);
+	put_label(dump, "name", point->label);
+	put_word(dump, "action", action);
+	put_address(dump, point->address);
+	if (point->kind != POINT_SYNC)
+		json__unsigned(field(dump, "size"), NULL, point->size);
 }
 
 static void dump_point(void *context, const struct point *point)
@@ -243,15 +280,46 @@ static void dump_point(void *context, const struct point *point)
 		begin_line(dump, point->time, "counter", point->thread);
 		put_label(dump, "name", point->label);
 		put_value(dump, &point->value);
+		if (point->unit)
+			put_name(dump, "unit", point->unit);
 		break;
 	case POINT_CONTROL:
 		begin_line(dump, point->time, control_word(point->detail), point->thread);
+		break;
+	case POINT_RELATION:
+		begin_line(dump, point->time, "relation", point->thread);
+		put_name(dump, "domain", point->label->domain);
+		put_word(dump, "relation", relation_word(point->detail));
+		put_name(dump, "task", point->span ? point->span->label->name : NULL);
+		break;
+	case POINT_ID:
+		begin_line(dump, point->time, "id", point->thread);
+		put_name(dump, "domain", point->label->domain);
+		put_word(dump, "action", point->detail ? "create" : "destroy");
+		break;
+	case POINT_HISTOGRAM:
+		begin_line(dump, point->time, "histogram", point->thread);
+		put_label(dump, "name", point->label);
+		put_array(field(dump, "x"), &point->x);
+		put_array(field(dump, "y"), &point->value);
+		if (point->value.truncated)
+			put_flag(dump, "truncated", true);
+		break;
+	case POINT_SYNC:
+		put_action(dump, point, "sync", sync_word(point->detail));
+		break;
+	case POINT_HEAP:
+		put_action(dump, point, "heap", heap_word(point->detail));
+		break;
+	case POINT_CODE:
+		put_action(dump, point, "code", code_word(point->detail));
 		break;
 	case POINT_KINDS:
 		return;
 	}
 	put_id(dump, "id", &point->id);
-	put_id(dump, "parent_id", &point->other_id);
+	put_id(dump, point->kind == POINT_RELATION ? "tail_id" : "parent_id", &point->other_id);
+	put_track(dump, point->track);
 	end_line(dump);
 }
 

@@ -150,10 +150,10 @@ u64 tracks__counter(struct tracks *tracks, const struct point *sample)
 u64 tracks__lane(struct tracks *tracks, const struct span *span)
 {
 	static const char *const plurals[SPAN_KINDS] = {
-		[SPAN_TASK] = "tasks",
-		[SPAN_OVERLAPPED] = "overlapped tasks",
-		[SPAN_REGION] = "regions",
-		[SPAN_FRAME] = "frames",
+		[SPAN_TASK] = "tasks",	    [SPAN_OVERLAPPED] = "overlapped tasks",
+		[SPAN_REGION] = "regions",  [SPAN_FRAME] = "frames",
+		[SPAN_EVENT] = "events",    [SPAN_MARK] = "marks",
+		[SPAN_SYNC_WAIT] = "waits", [SPAN_SYNC_HOLD] = "holds",
 	};
 	const struct process *process = span->thread->process;
 	const char *domain = span->label->domain, *plural = plurals[span->kind];

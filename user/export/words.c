@@ -11,7 +11,8 @@
 
 const char *span_kind_word(enum span_kind kind)
 {
-	return WORD_FOR(kind, "task", "overlapped", "region", "frame");
+	return WORD_FOR(kind, "task", "overlapped", "region", "frame", "event", "mark", "wait",
+			"hold");
 }
 
 const char *scope_word(enum scope scope)
@@ -21,7 +22,29 @@ const char *scope_word(enum scope scope)
 
 const char *control_word(enum control_action action)
 {
-	return WORD_FOR(action, "pause", "resume");
+	return WORD_FOR(action, "pause", "resume", "detach");
+}
+
+const char *relation_word(enum relation relation)
+{
+	return WORD_FOR(relation, "unknown", "dependent_on", "sibling_of", "parent_of",
+			"continuation_of", "child_of", "continued_by", "predecessor_to");
+}
+
+const char *sync_word(enum sync_action action)
+{
+	return WORD_FOR(action, "create", "create_barrier", "rename", "destroy", "prepare",
+			"cancel", "acquired", "releasing");
+}
+
+const char *heap_word(enum heap_action action)
+{
+	return WORD_FOR(action, "allocate", "free", "resize", "resize_failed");
+}
+
+const char *code_word(enum code_action action)
+{
+	return WORD_FOR(action, "module_load", "module_unload", "jit_load", "jit_unload");
 }
 
 const char *wake_context_word(enum wake_context context)

@@ -7,6 +7,10 @@
 const char *span_kind_word(enum span_kind kind);
 const char *scope_word(enum scope scope);
 const char *control_word(enum control_action action);
+const char *relation_word(enum relation relation);
+const char *sync_word(enum sync_action action);
+const char *heap_word(enum heap_action action);
+const char *code_word(enum code_action action);
 const char *wake_context_word(enum wake_context context);
 const char *loss_word(enum loss_kind what);
 /* The JSON key for the time spent in a state, such as running_ns. */
