@@ -9,7 +9,7 @@
 
 static void emit_control(enum control_action action)
 {
-	if (!gate__is_dormant())
+	if (!gate__is_dormant() && !(gate.detours & DETOUR_DETACHED))
 		emit(&(struct event){ .op = OP_CONTROL, .detail = action });
 }
 
@@ -27,6 +27,19 @@ static void resume_collection(void)
 				    __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
 	if (gate__set_detour(DETOUR_PAUSED, false) || !never)
 		emit_control(CONTROL_RESUME);
+}
+
+static void detach(void)
+{
+	emit_control(CONTROL_DETACH);
+	gate__set_detour(DETOUR_DETACHED, true);
+}
+
+static void thread_ignore(void)
+{
+	self.is_ignored = true;
+	if (self.buffer)
+		self.buffer->lifetime = 0;
 }
 
 static void pause_scoped(int scope)
@@ -59,6 +72,9 @@ static void thread_set_name(const char *name)
 const struct entry_point control_entry_points[] = {
 	ENTRY_POINT_AS("pause", pause_collection),
 	ENTRY_POINT_AS("resume", resume_collection),
+	ENTRY_POINT(detach),
+	ENTRY_POINT(thread_ignore),
+	ENTRY_POINT_AS("thr_ignore", thread_ignore),
 	ENTRY_POINT(pause_scoped),
 	ENTRY_POINT(resume_scoped),
 	ENTRY_POINT(thread_set_name),

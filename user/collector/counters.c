@@ -7,11 +7,14 @@
 #include "collector/emit.h"
 #include "collector/entry_point.h"
 #include "collector/handles.h"
-#include "collector/names.h"
+#include "collector/keys.h"
+#include "collector/times.h"
+#include "collector/code.h"
 
 struct counter {
 	__itt_counter_info_t info; /* what the client sees; extra2 leads back here */
 	const struct name_entry *entry;
+	const __itt_domain *domain; /* ours, whose flags say whether the counter is wanted */
 	u64 total;
 };
 
@@ -43,7 +46,12 @@ static struct counter *intern_counter(const char *name, u32 domain, unsigned int
 
 static void *counter_create_typed(const char *name, const char *domain, unsigned int type)
 {
-	return intern_counter(name, domain__id(domain_create(domain)), type);
+	const __itt_domain *ours = domain_create(domain);
+	struct counter *counter = intern_counter(name, domain__id(ours), type);
+
+	if (counter && counter->entry->owner)
+		__atomic_store_n(&counter->domain, ours, __ATOMIC_RELAXED);
+	return counter;
 }
 
 static void *counter_create(const char *name, const char *domain)
@@ -53,7 +61,7 @@ static void *counter_create(const char *name, const char *domain)
 
 static void *counter_create_v3(const __itt_domain *domain, const char *name, unsigned int type)
 {
-	return intern_counter(name, domain__id(domain), type);
+	return counter_create_typed(name, domain ? domain->nameA : NULL, type);
 }
 
 struct counter *counter__adopt(__itt_counter_info_t *info)
@@ -76,15 +84,20 @@ static struct counter *counter_of(__itt_counter_info_t *info)
 	return entry && entry->kind == NAME_COUNTER ? counter : counter__adopt(info);
 }
 
-static void emit_sample(const struct counter *counter, u32 domain, const void *value)
+static void emit_sample(const struct counter *counter, u32 domain, u64 time, const void *value)
 {
-	if (gate__is_open())
-		emit(&(struct event){ .op = OP_COUNTER,
-				      .detail = counter->entry->detail,
-				      .domain = domain,
-				      .name = counter->entry->id,
-				      .payload = value,
-				      .size = value_type_size(counter->entry->detail) });
+	const __itt_domain *own_domain = __atomic_load_n(&counter->domain, __ATOMIC_RELAXED);
+
+	if (!gate__is_open() || (own_domain && !own_domain->flags))
+		return;
+	emit(&(struct event){ .op = OP_COUNTER,
+			      .detail = counter->entry->detail,
+			      .domain = domain ?: counter->entry->owner,
+			      .name = counter->entry->id,
+			      .time = time,
+			      .payload = value,
+			      .size = value_type_size(counter->entry->detail) });
+	code__add_stack();
 }
 
 static void add(struct counter *counter, u32 domain, u64 delta)
@@ -95,10 +108,11 @@ static void add(struct counter *counter, u32 domain, u64 delta)
 	    (counter->entry->detail != VALUE_U64 && counter->entry->id != NAME_ID_OVERFLOW))
 		return;
 	total = __atomic_add_fetch(&counter->total, delta, __ATOMIC_RELAXED);
-	emit_sample(counter, domain ?: counter->entry->owner, &total);
+	emit_sample(counter, domain, 0, &total);
 }
 
-static void counter_set_value(void *handle, const void *value)
+static void counter_set_value_ex(void *handle, const __itt_clock_domain *clock, u64 timestamp,
+ const void *value)
 {
 	struct counter *counter = counter_of(handle);
 	u64 total;
@@ -109,7 +123,51 @@ static void counter_set_value(void *handle, const void *value)
 		memcpy(&total, value, sizeof(total));
 		__atomic_store_n(&counter->total, total, __ATOMIC_RELAXED);
 	}
-	emit_sample(counter, counter->entry->owner, value);
+	emit_sample(counter, 0, own_time(clock, timestamp), value);
+}
+
+static void counter_set_value(void *handle, const void *value)
+{
+	counter_set_value_ex(handle, NULL, 0, value);
+}
+
+/* Equal names are one counter, so all that can end is its total. */
+static void counter_destroy(void *handle)
+{
+	struct counter *counter = counter_of(handle);
+
+	if (counter)
+		__atomic_store_n(&counter->total, 0, __ATOMIC_RELAXED);
+}
+
+void counter__describe(__itt_counter_info_t *info, unsigned int fact, const char *text, u64 number)
+{
+	const struct counter *counter = counter_of(info);
+	char digits[HEX_DIGITS + 1] = "";
+	struct name_key key;
+
+	if (!counter)
+		return;
+	put_hex(digits, number);
+	key = text_key(NAME_COUNTER_CONTEXT, counter->entry->id, fact,
+		       fact < FIRST_NUMERIC_CONTEXT ? text : digits);
+	intern_id(&key);
+}
+
+static void bind_context_metadata_to_counter(void *handle, size_t count,
+					     const __itt_context_metadata *facts)
+{
+	for (size_t i = 0; facts && i < count; i++) {
+		bool is_number = facts[i].type >= FIRST_NUMERIC_CONTEXT;
+		u64 number = 0;
+
+		/* The even ones below the numbers are wide text, which only Windows has. */
+		if (!facts[i].value || (!is_number && facts[i].type % 2 == 0))
+			continue;
+		if (is_number)
+			memcpy(&number, facts[i].value, sizeof(number));
+		counter__describe(handle, facts[i].type, facts[i].value, number);
+	}
 }
 
 static void counter_inc_delta(void *handle, u64 delta)
@@ -162,6 +220,9 @@ const struct entry_point counter_entry_points[] = {
 	ENTRY_POINT(counter_create_v3),
 	ENTRY_POINT(counter_set_value),
 	ENTRY_POINT_AS("counter_set_value_v3", counter_set_value),
+	ENTRY_POINT(counter_set_value_ex),
+	ENTRY_POINT(counter_destroy),
+	ENTRY_POINT(bind_context_metadata_to_counter),
 	ENTRY_POINT(counter_inc),
 	ENTRY_POINT(counter_dec),
 	ENTRY_POINT(counter_inc_delta),

@@ -17,10 +17,19 @@ struct entry_point {
 
 extern internal const struct entry_point control_entry_points[];
 extern internal const struct entry_point counter_entry_points[];
+extern internal const struct entry_point formatted_entry_points[];
 extern internal const struct entry_point handle_entry_points[];
+extern internal const struct entry_point heap_entry_points[];
+extern internal const struct entry_point histogram_entry_points[];
+extern internal const struct entry_point mark_entry_points[];
 extern internal const struct entry_point metadata_entry_points[];
+extern internal const struct entry_point module_entry_points[];
+extern internal const struct entry_point relation_entry_points[];
 extern internal const struct entry_point span_entry_points[];
+extern internal const struct entry_point sync_entry_points[];
 extern internal const struct entry_point task_entry_points[];
+extern internal const struct entry_point time_entry_points[];
+extern internal const struct entry_point track_entry_points[];
 
 /* The function behind a call, given its name with "__itt_"; NULL if it is not implemented. */
 void *find_entry_point(const char *name);

@@ -3,77 +3,83 @@
 #include "collector/emit.h"
 #include "collector/entry_point.h"
 #include "collector/handles.h"
+#include "collector/times.h"
 
-static void begin_span(enum span_kind kind, const __itt_domain *domain, const __itt_id *id,
-		       const __itt_id *parent, const __itt_string_handle *name)
+/* Fills in what the callers have in common. */
+static void emit_in(const __itt_domain *domain, const __itt_string_handle *name, struct event event)
 {
-	if (gate__is_open())
-		emit(&(struct event){ .op = OP_SPAN_BEGIN,
-				      .detail = kind,
-				      .domain = domain__id(domain),
-				      .name = string__id(name),
-				      .id = id,
-				      .other = parent });
+	event.domain = domain__id(domain);
+	event.name = string__id(name);
+	emit(&event);
 }
 
-static void end_span(enum span_kind kind, const __itt_domain *domain, const __itt_id *id)
+static void task_begin_overlapped_ex(const __itt_domain *domain, const __itt_clock_domain *clock,
+				     u64 timestamp, __itt_id id, __itt_id parent,
+				     const __itt_string_handle *name)
 {
 	if (gate__is_open())
-		emit(&(struct event){ .op = OP_SPAN_END,
-				      .detail = kind,
-				      .domain = domain__id(domain),
-				      .id = id });
+		emit_in(domain, name,
+			(struct event){ .op = OP_SPAN_BEGIN, .detail = SPAN_OVERLAPPED,
+					.time = own_time(clock, timestamp), .id = &id, .other = &parent });
 }
 
 static void task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
 				  const __itt_string_handle *name)
 {
-	begin_span(SPAN_OVERLAPPED, domain, &id, &parent, name);
+	task_begin_overlapped_ex(domain, NULL, 0, id, parent, name);
+}
+
+static void task_end_overlapped_ex(const __itt_domain *domain, const __itt_clock_domain *clock,
+				   u64 timestamp, __itt_id id)
+{
+	if (gate__is_open())
+		emit_in(domain, NULL,
+			(struct event){ .op = OP_SPAN_END, .detail = SPAN_OVERLAPPED,
+					.time = own_time(clock, timestamp), .id = &id });
 }
 
 static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
 {
-	end_span(SPAN_OVERLAPPED, domain, &id);
+	task_end_overlapped_ex(domain, NULL, 0, id);
 }
 
 static void region_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 			 const __itt_string_handle *name)
 {
-	begin_span(SPAN_REGION, domain, &id, &parent, name);
+	if (gate__is_open())
+		emit_in(domain, name,
+			(struct event){ .op = OP_SPAN_BEGIN, .detail = SPAN_REGION, .id = &id, .other = &parent });
 }
 
 static void region_end(const __itt_domain *domain, __itt_id id)
 {
-	end_span(SPAN_REGION, domain, &id);
+	if (gate__is_open())
+		emit_in(domain, NULL, (struct event){ .op = OP_SPAN_END, .detail = SPAN_REGION, .id = &id });
 }
 
 static void frame_begin_v3(const __itt_domain *domain, const __itt_id *id)
 {
-	begin_span(SPAN_FRAME, domain, id, NULL, NULL);
+	if (gate__is_open())
+		emit_in(domain, NULL, (struct event){ .op = OP_SPAN_BEGIN, .detail = SPAN_FRAME, .id = id });
 }
 
 static void frame_end_v3(const __itt_domain *domain, const __itt_id *id)
 {
-	end_span(SPAN_FRAME, domain, id);
+	if (gate__is_open())
+		emit_in(domain, NULL, (struct event){ .op = OP_SPAN_END, .detail = SPAN_FRAME, .id = id });
 }
 
 /* The old kind of frame handle is opaque, so the domain can serve as one. */
 static void frame_begin(const __itt_domain *frame)
 {
-	if (frame)
+	if (frame && frame->flags)
 		frame_begin_v3(frame, NULL);
 }
 
 static void frame_end(const __itt_domain *frame)
 {
-	if (frame)
+	if (frame && frame->flags)
 		frame_end_v3(frame, NULL);
-}
-
-/* Programs written for Intel SEAPI count on this clock and this unit. */
-static u64 get_timestamp(void)
-{
-	return read_clock(CLOCK_MONOTONIC_RAW);
 }
 
 static void frame_submit_v3(const __itt_domain *domain, const __itt_id *id, u64 begin, u64 end)
@@ -91,15 +97,19 @@ static void frame_submit_v3(const __itt_domain *domain, const __itt_id *id, u64 
 			      .size = sizeof(end) });
 }
 
+static void marker_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp,
+		      __itt_id id, const __itt_string_handle *name, unsigned int scope)
+{
+	if (gate__is_open())
+		emit_in(domain, name,
+			(struct event){ .op = OP_MARKER, .detail = scope <= SCOPE_TASK ? scope : SCOPE_UNKNOWN,
+					.time = own_time(clock, timestamp), .id = &id });
+}
+
 static void marker(const __itt_domain *domain, __itt_id id, const __itt_string_handle *name,
 		   unsigned int scope)
 {
-	if (gate__is_open())
-		emit(&(struct event){ .op = OP_MARKER,
-				      .detail = scope <= SCOPE_TASK ? scope : SCOPE_UNKNOWN,
-				      .domain = domain__id(domain),
-				      .name = string__id(name),
-				      .id = &id });
+	marker_ex(domain, NULL, 0, id, name, scope);
 }
 
 const struct entry_point span_entry_points[] = {
@@ -113,7 +123,9 @@ const struct entry_point span_entry_points[] = {
 	ENTRY_POINT_AS("frame_create", domain_create),
 	ENTRY_POINT(frame_begin),
 	ENTRY_POINT(frame_end),
-	ENTRY_POINT(get_timestamp),
+	ENTRY_POINT(task_begin_overlapped_ex),
+	ENTRY_POINT(task_end_overlapped_ex),
+	ENTRY_POINT(marker_ex),
 	ENTRY_POINT(marker),
 	{},
 };

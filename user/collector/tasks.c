@@ -1,16 +1,29 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Tasks that nest on their thread. */
+#include "collector/code.h"
 #include "collector/emit.h"
+#include "collector/times.h"
 #include "collector/entry_point.h"
 #include "collector/handles.h"
 
 #define SHORT_BEGIN ((u64)OP_SHORT_BEGIN << EVENT_OP_SHIFT)
 #define SHORT_END ((u64)OP_SHORT_END << EVENT_OP_SHIFT)
 
-static __attribute__((noinline)) void begin_in_full(const __itt_domain *domain, const __itt_id *id,
-						    const __itt_id *parent,
-						    const __itt_string_handle *name)
+/* A task's begin in the long form. It is named by `function` if there is one. */
+struct long_begin {
+	const __itt_domain *domain;
+	const __itt_clock_domain *clock;
+	u64 timestamp;
+	const __itt_id *id;
+	const __itt_id *parent;
+	const __itt_string_handle *name;
+	const void *function;
+};
+
+static __attribute__((noinline)) void begin_in_full(const struct long_begin *begin)
 {
+	if (gate__is_dormant())
+		return;
 	if (gate__is_paused()) {
 		self.hidden_tasks++;
 		if (self.buffer)
@@ -18,10 +31,19 @@ static __attribute__((noinline)) void begin_in_full(const __itt_domain *domain, 
 		return;
 	}
 	emit(&(struct event){ .op = OP_TASK_BEGIN,
-			      .domain = domain__id(domain),
-			      .name = string__id(name),
-			      .id = id,
-			      .other = parent });
+			      .domain = domain__id(begin->domain),
+			      .name = begin->function ? code__id(begin->function) : string__id(begin->name),
+			      .time = own_time(begin->clock, begin->timestamp),
+			      .id = begin->id,
+			      .other = begin->parent });
+	code__add_stack();
+}
+
+/* Apart from task_begin, which would otherwise set up a stack frame for every task. */
+static __attribute__((noinline)) void begin_named(const __itt_domain *domain, __itt_id id,
+						  __itt_id parent, const __itt_string_handle *name)
+{
+	begin_in_full(&(struct long_begin){ domain, NULL, 0, &id, &parent, name, NULL });
 }
 
 static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -33,26 +55,53 @@ static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 		return;
 	domain_bits = domain__short_bits(domain);
 	name_bits = string__short_bits(name);
-	if (unlikely(!domain_bits || !name_bits || gate__is_paused() ||
+	if (unlikely(!domain_bits || !name_bits || gate.detours & ~DETOUR_CLOCK ||
 		     (id.d1 | id.d2 | id.d3 | parent.d1 | parent.d2 | parent.d3)))
-		begin_in_full(domain, &id, &parent, name);
+		begin_named(domain, id, parent, name);
 	else if (unlikely(gate.detours))
 		emit_short(SHORT_BEGIN | domain_bits | name_bits);
 	else
 		emit_short_quickly(SHORT_BEGIN | domain_bits | name_bits);
 }
 
+static void task_begin_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp,
+			  __itt_id id, __itt_id parent, const __itt_string_handle *name)
+{
+	begin_in_full(&(struct long_begin){ domain, clock, timestamp, &id, &parent, name, NULL });
+}
+
+static void task_begin_fn_ex(const __itt_domain *domain, const __itt_clock_domain *clock,
+			     u64 timestamp, __itt_id id, __itt_id parent, const void *function)
+{
+	begin_in_full(&(struct long_begin){ domain, clock, timestamp, &id, &parent, NULL, function });
+}
+
+static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent, const void *function)
+{
+	begin_in_full(&(struct long_begin){ domain, NULL, 0, &id, &parent, NULL, function });
+}
+
 /* A pause does not hide the end of a task that began before it. */
+static void task_end_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp)
+{
+	if (gate__is_dormant() || gate.detours & DETOUR_DETACHED)
+		return;
+	if (gate__is_paused() && self.hidden_tasks)
+		self.hidden_tasks--;
+	else if (clock || timestamp)
+		emit(&(struct event){ .op = OP_TASK_END, .time = own_time(clock, timestamp) });
+	else
+		emit_short(SHORT_END);
+}
+
 static void task_end(const __itt_domain *domain)
 {
 	if (gate__is_dormant())
 		return;
 	if (likely(!gate.detours))
 		emit_short_quickly(SHORT_END);
-	else if (gate__is_paused() && self.hidden_tasks)
-		self.hidden_tasks--;
 	else
-		emit_short(SHORT_END);
+		task_end_ex(domain, NULL, 0);
 }
 
 static void task_group(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -68,7 +117,11 @@ static void task_group(const __itt_domain *domain, __itt_id id, __itt_id parent,
 
 const struct entry_point task_entry_points[] = {
 	ENTRY_POINT(task_begin),
+	ENTRY_POINT(task_begin_ex),
+	ENTRY_POINT(task_begin_fn),
+	ENTRY_POINT(task_begin_fn_ex),
 	ENTRY_POINT(task_end),
+	ENTRY_POINT(task_end_ex),
 	ENTRY_POINT(task_group),
 	{},
 };

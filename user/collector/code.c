@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "collector/code.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <execinfo.h>
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "collector/emit.h"
+#include "collector/keys.h"
+
+/* This may run on a small stack, so a longer path is cut, and then names nothing. */
+#define MAX_PLACE_LENGTH 768
+#define MAX_BUILD_ID_BYTES 32
+#define MAX_FRAMES 64
+
+struct code {
+	u32 id;
+	bool is_placed;
+};
+
+struct loaded_file {
+	const ElfW(Ehdr) *header;
+	const struct link_map *map;
+};
+
+static bool find_file(const void *address, struct loaded_file *file)
+{
+#if __GLIBC_PREREQ(2, 35)
+	/* Unlike dladdr, this does not wait for a dlopen in another thread. */
+	struct dl_find_object found;
+
+	if (_dl_find_object((void *)address, &found))
+		return false;
+	*file = (struct loaded_file){ found.dlfo_map_start, found.dlfo_link_map };
+#else
+	Dl_info found;
+
+	if (!dladdr1(address, &found, (void **)&file->map, RTLD_DL_LINKMAP))
+		return false;
+	file->header = found.dli_fbase;
+#endif
+	return true;
+}
+
+static char *put_note_if_build_id(char *to, const ElfW(Nhdr) *note)
+{
+	const u8 *id = (const u8 *)(note + 1) + sizeof("GNU");
+
+	if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof("GNU") ||
+	    note->n_descsz > MAX_BUILD_ID_BYTES || memcmp(note + 1, "GNU", sizeof("GNU")) != 0)
+		return to;
+	for (u32 i = 0; i < note->n_descsz; i++) {
+		char digits[HEX_DIGITS];
+
+		to = mempcpy(to, put_hex(digits, id[i]) - 2, 2);
+	}
+	return to;
+}
+
+static char *put_build_id(char *to, const struct loaded_file *file)
+{
+	const ElfW(Ehdr) *header = file->header;
+	const ElfW(Phdr) *segments;
+	char *end = to;
+
+	/* The headers are mapped at the file's start, unless it was linked in an unusual way. */
+	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header->e_phoff + header->e_phnum * sizeof(*segments) > (size_t)getpagesize())
+		return to;
+	segments = (const void *)((const char *)header + header->e_phoff);
+	for (int i = 0; i < header->e_phnum && end == to; i++) {
+		u64 at = file->map->l_addr + segments[i].p_vaddr, stop = at + segments[i].p_memsz;
+
+		while (segments[i].p_type == PT_NOTE && segments[i].p_align <= 4 && end == to &&
+		       at + sizeof(ElfW(Nhdr)) <= stop) {
+			const ElfW(Nhdr) *note = (const void *)at;
+
+			at += sizeof(*note) + (note->n_namesz + 3ULL) / 4 * 4 +
+			      (note->n_descsz + 3ULL) / 4 * 4;
+			end = at <= stop ? put_note_if_build_id(to, note) : to;
+		}
+	}
+	return end;
+}
+
+static char *put_path(char *to, const char *end, const char *name)
+{
+	ssize_t length;
+
+	if (!*name) {
+		length = readlink("/proc/self/exe", to, end - to);
+		return to + (length > 0 ? length : 0);
+	}
+	if (*name != '/' && getcwd(to, end - to))
+		to = put_text(to + strlen(to), end, "/");
+	return put_text(to, end, name);
+}
+
+static __attribute__((noinline)) void define_place(u32 id, const void *address)
+{
+	char text[MAX_PLACE_LENGTH], *at;
+	int saved_errno = errno;
+	struct loaded_file file;
+
+	if (find_file(address, &file)) {
+		at = put_build_id(text, &file);
+		*at++ = ' ';
+		at = put_hex(at, (u64)address - file.map->l_addr);
+		*at++ = ' ';
+		at = put_path(at, text + sizeof(text), file.map->l_name);
+		intern_id(&(struct name_key){ NAME_CODE_PLACE, id, 0, text, at - text });
+	}
+	errno = saved_errno;
+}
+
+static void init_code(void *handle, const struct name_entry *entry)
+{
+	((struct code *)handle)->id = entry->id;
+}
+
+u32 code__id(const void *address)
+{
+	static const struct handle_type type = { sizeof(struct code), init_code };
+	struct name_key key = address_key(NAME_CODE, (u64)address);
+	struct code *code = names__intern(&key, &type);
+
+	if (!code)
+		return NAME_ID_OVERFLOW;
+	if (!__atomic_load_n(&code->is_placed, __ATOMIC_RELAXED) && !self.is_naming) {
+		define_place(code->id, address);
+		__atomic_store_n(&code->is_placed, true, __ATOMIC_RELAXED);
+	}
+	return code->id;
+}
+
+void code__emit_stack(void)
+{
+	struct loaded_file ours, theirs;
+	void *frames[MAX_FRAMES];
+	int saved_errno = errno;
+	int count = backtrace(frames, MAX_FRAMES), first = 0;
+	u32 ids[MAX_FRAMES];
+
+	errno = saved_errno;
+	while (first < count && find_file(code__emit_stack, &ours) &&
+	       find_file(frames[first], &theirs) && theirs.map == ours.map)
+		first++;
+	/* A return address can be just past the end of the function that made the call. */
+	for (int i = first; i < count; i++)
+		ids[i - first] = code__id((const char *)frames[i] - 1);
+	if (first < count)
+		emit(&(struct event){ .op = OP_STACK, .payload = ids, .size = (count - first) * sizeof(u32) });
+}
+
+/* The first backtrace loads a library, which must not happen in the middle of an event. */
+__attribute__((constructor(200))) static void prepare_stacks(void)
+{
+	int saved_errno = errno;
+	void *frame;
+
+	if (gate.detours & DETOUR_STACKS)
+		backtrace(&frame, 1);
+	errno = saved_errno;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Names for addresses of code. The collector notes the file; whoever reads it finds the symbol. */
+#pragma once
+
+#include "collector/gate.h"
+
+u32 code__id(const void *address);
+
+void code__emit_stack(void);
+
+/* Follows a task's begin or a counter's sample with its stack, if stacks were asked for. */
+static inline void code__add_stack(void)
+{
+	if (unlikely(gate.detours & DETOUR_STACKS))
+		code__emit_stack();
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* Metadata with a printf format. The format is the program's, so each conversion is checked. */
+#include "collector/formatted.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "collector/emit.h"
+#include "collector/entry_point.h"
+#include "collector/handles.h"
+#include "collector/keys.h"
+
+#define MAX_TEXT 2048
+#define MAX_STRING 256 /* of one %s, as ITT specifies */
+#define DIGITS "0123456789"
+
+struct text {
+	char *at;
+	const char *end; /* one more byte is there for snprintf's NUL */
+};
+
+static __thread u64 events_at_handshake __attribute__((tls_model("initial-exec")));
+
+static u64 events_so_far(void)
+{
+	return self.buffer ? batch_fill_events(self.buffer->batch.header.fill) : 0;
+}
+
+void formatted__note_handshake(void)
+{
+	events_at_handshake = events_so_far();
+}
+
+static void put_wide(struct text *text, const wchar_t *wide)
+{
+	for (size_t i = 0; wide && i < MAX_STRING && wide[i] && text->end - text->at >= 4; i++) {
+		u32 code = (u32)wide[i] < 0x110000 ? (u32)wide[i] : 0xfffd;
+		int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+		*text->at++ = (char)((more ? 0xff80U >> more : 0) | code >> 6 * more);
+		while (more--)
+			*text->at++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+	}
+}
+
+/* Returns the length of a conversion's flags, width and precision, or -1 if they are outlandish. */
+static int measure_options(const char *options)
+{
+	size_t flags = strspn(options, "-+ #0"), width = strspn(options + flags, DIGITS);
+	const char *rest = options + flags + width;
+	size_t precision = *rest == '.' ? 1 + strspn(rest + 1, DIGITS) : 0;
+
+	return flags > 5 || width > 2 || precision > 4 ? -1 : (int)(flags + width + precision);
+}
+
+/* Formats one conversion. Returns where it ends, or NULL if it is not one that is understood. */
+static const char *convert(struct text *text, const char *start, va_list *args)
+{
+	int options = measure_options(start + 1), length = 0;
+	const char *modifier = start + 1 + (options > 0 ? options : 0);
+	size_t modifier_length = strspn(modifier, "hlzjt"), room = text->end - text->at + 1;
+	char kind = modifier[modifier_length], format[24] = "", string[MAX_STRING + 1];
+	bool is_long = modifier_length && *modifier != 'h';
+
+	if (options < 0 || modifier_length > 2 || !kind)
+		return NULL;
+	memcpy(format, start, modifier + modifier_length + 1 - start);
+	// NOLINTBEGIN(clang-analyzer-valist.Uninitialized,bugprone-branch-clone)
+	if (kind == '%') {
+		text->at = put_text(text->at, text->end, "%");
+	} else if (kind == 's' && is_long) {
+		put_wide(text, va_arg(*args, const wchar_t *));
+	} else if (kind == 's' && !modifier_length) {
+		*put_text(string, string + MAX_STRING, va_arg(*args, const char *)) = '\0';
+		length = snprintf(text->at, room, format, string);
+	} else if (strchr("diuxXo", kind) && is_long) {
+		length = snprintf(text->at, room, format, va_arg(*args, long long));
+	} else if (strchr("diuxXo", kind) || (kind == 'c' && !modifier_length)) {
+		length = snprintf(text->at, room, format, va_arg(*args, int));
+	} else if (strchr("fFeEgG", kind) && (!modifier_length || !strncmp(modifier, "lf", 2))) {
+		length = snprintf(text->at, room, format, va_arg(*args, double));
+	} else if (kind == 'p' && !modifier_length) {
+		length = snprintf(text->at, room, format, va_arg(*args, void *));
+	} else {
+		return NULL;
+	}
+	// NOLINTEND(clang-analyzer-valist.Uninitialized,bugprone-branch-clone)
+	if (length > 0)
+		text->at += (size_t)length < room ? (size_t)length : room - 1;
+	return modifier + modifier_length + 1;
+}
+
+static void emit_formatted(const __itt_domain *domain, const __itt_id *id,
+			   const __itt_string_handle *format, va_list *args)
+{
+	char buffer[MAX_TEXT + 1];
+	struct text text = { buffer, buffer + MAX_TEXT };
+	const char *at = format->strA, *next;
+	int saved_errno = errno;
+	/*
+	 * Intel's static part loses the arguments of a call that makes it load the collector, and
+	 * %s would then crash. Such a call has no begin before it.
+	 */
+	bool has_arguments = events_so_far() != events_at_handshake && events_so_far();
+
+	while (has_arguments && *at && text.at < text.end) {
+		if (*at != '%')
+			*text.at++ = *at++;
+		else if ((next = convert(&text, at, args)))
+			at = next;
+		else
+			break;
+	}
+	errno = saved_errno;
+	emit(&(struct event){ .op = OP_METADATA,
+			      .detail = VALUE_TEXT,
+			      .domain = domain__id(domain),
+			      .name = string__id(string_handle_create("text")),
+			      .id = id,
+			      .payload = buffer,
+			      .size = put_text(text.at, text.end, at) - buffer });
+}
+
+static void formatted_metadata_add(const __itt_domain *domain, const __itt_string_handle *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (gate__is_open() && format && format->strA)
+		emit_formatted(domain, NULL, format, &args);
+	va_end(args);
+}
+
+static void formatted_metadata_add_overlapped(const __itt_domain *domain, __itt_id id,
+					      const __itt_string_handle *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (gate__is_open() && format && format->strA)
+		emit_formatted(domain, &id, format, &args);
+	va_end(args);
+}
+
+const struct entry_point formatted_entry_points[] = {
+	ENTRY_POINT(formatted_metadata_add),
+	ENTRY_POINT(formatted_metadata_add_overlapped),
+	{},
+};

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* Sync objects. Their events are many, and are emitted only on request. */
+#include <string.h>
+
+#include "collector/emit.h"
+#include "collector/entry_point.h"
+#include "collector/keys.h"
+
+#define MAX_SYNC_NAME 256
+/* Objects come and go for as long as a program runs, and the table never forgets a name. */
+#define MAX_KEPT_NAMES 65536
+
+static u32 kept_names;
+
+static void count_kept_name(void *handle, const struct name_entry *entry)
+{
+	__atomic_fetch_add(&kept_names, 1, __ATOMIC_RELAXED);
+}
+
+static void emit_sync(enum sync_action action, const void *object)
+{
+	if (gate__is_open_to(CLASS_SYNC))
+		emit(&(struct event){
+			.op = OP_SYNC, .detail = action, .payload = &object, .size = sizeof(object) });
+}
+
+/* A length of 0 or less means that the text ends in a NUL. */
+static void name_object(enum sync_action action, const void *object, const char *name, int length)
+{
+	static const struct handle_type type = { 0, count_kept_name };
+	struct name_key key = address_key(NAME_SYNC, (u64)object);
+	struct {
+		const void *object;
+		char name[MAX_SYNC_NAME];
+	} payload;
+
+	key.text = name ?: "";
+	key.length = strnlen(key.text, length > 0 && length < MAX_SYNC_NAME ? length : MAX_SYNC_NAME);
+	/* For a recorder that attaches later. */
+	if (key.length && __atomic_load_n(&kept_names, __ATOMIC_RELAXED) < MAX_KEPT_NAMES)
+		names__intern(&key, &type);
+	if (!gate__is_open_to(CLASS_SYNC))
+		return;
+	payload.object = object;
+	memcpy(payload.name, key.text, key.length);
+	emit(&(struct event){ .op = OP_SYNC,
+			      .detail = action,
+			      .payload = &payload,
+			      .size = sizeof(payload.object) + key.length });
+}
+
+static int notify_sync_name(const void *object, const char *type, int type_length, const char *name,
+			    int name_length, int attributes)
+{
+	bool is_named = name && *name;
+
+	name_object(attributes == __itt_attr_barrier ? SYNC_CREATE_BARRIER : SYNC_CREATE, object,
+		    is_named ? name : type, is_named ? name_length : type_length);
+	return 0;
+}
+
+static void sync_create(const void *object, const char *type, const char *name, int attributes)
+{
+	notify_sync_name(object, type, 0, name, 0, attributes);
+}
+
+static void sync_rename(const void *object, const char *name)
+{
+	name_object(SYNC_RENAME, object, name, 0);
+}
+
+static void sync_destroy(const void *object)
+{
+	emit_sync(SYNC_DESTROY, object);
+}
+
+static void sync_prepare(const void *object)
+{
+	emit_sync(SYNC_PREPARE, object);
+}
+
+static void sync_cancel(const void *object)
+{
+	emit_sync(SYNC_CANCEL, object);
+}
+
+static void sync_acquired(const void *object)
+{
+	emit_sync(SYNC_ACQUIRED, object);
+}
+
+static void sync_releasing(const void *object)
+{
+	emit_sync(SYNC_RELEASING, object);
+}
+
+/* Clients list the fsync calls under the names of the sync calls. */
+const struct entry_point sync_entry_points[] = {
+	ENTRY_POINT(sync_create),
+	ENTRY_POINT(sync_rename),
+	ENTRY_POINT(sync_destroy),
+	ENTRY_POINT(sync_prepare),
+	ENTRY_POINT(sync_cancel),
+	ENTRY_POINT(sync_acquired),
+	ENTRY_POINT(sync_releasing),
+	ENTRY_POINT(notify_sync_name),
+	ENTRY_POINT_AS("sync_set_name", sync_create),
+	ENTRY_POINT_AS("notify_sync_prepare", sync_prepare),
+	ENTRY_POINT_AS("notify_sync_cancel", sync_cancel),
+	ENTRY_POINT_AS("notify_sync_acquired", sync_acquired),
+	ENTRY_POINT_AS("notify_sync_releasing", sync_releasing),
+	{},
+};

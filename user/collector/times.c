@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "collector/times.h"
+
+#include "collector/entry_point.h"
+#include "collector/keys.h"
+#include "wire/counter.h"
+
+#define NS_PER_S 1000000000
+
+struct clock {
+	__itt_clock_domain domain;
+	u64 base_time; /* ours, when the program's clock read info.clock_base */
+	struct clock *older;
+};
+
+static struct clock *newest_clock;
+
+u64 get_timestamp(void)
+{
+	return read_clock(CLOCK_MONOTONIC_RAW);
+}
+
+u64 own_time(const __itt_clock_domain *domain, u64 timestamp)
+{
+	const struct clock *clock = (const struct clock *)domain;
+	__int128 time;
+	u64 frequency;
+	s64 ticks;
+
+	if (!clock)
+		return timestamp == __itt_timestamp_none ? 0 : timestamp;
+	frequency = __atomic_load_n(&domain->info.clock_freq, __ATOMIC_RELAXED);
+	ticks = (s64)(timestamp - __atomic_load_n(&domain->info.clock_base, __ATOMIC_RELAXED));
+	if (!frequency)
+		return 0;
+	time = __atomic_load_n(&clock->base_time, __ATOMIC_RELAXED) +
+	       (__int128)ticks * NS_PER_S / frequency;
+	return time < 1 ? 1 : time > __INT64_MAX__ ? __INT64_MAX__ : (u64)time;
+}
+
+static void synchronize(struct clock *clock)
+{
+	__itt_get_clock_info_fn read = __atomic_load_n(&clock->domain.fn, __ATOMIC_ACQUIRE);
+	__itt_clock_info info = {};
+	u64 before = get_timestamp();
+
+	if (!read)
+		return;
+	read(&info, __atomic_load_n(&clock->domain.fn_data, __ATOMIC_RELAXED));
+	__atomic_store_n(&clock->base_time, before + (get_timestamp() - before) / 2, __ATOMIC_RELAXED);
+	__atomic_store_n(&clock->domain.info.clock_base, info.clock_base, __ATOMIC_RELAXED);
+	__atomic_store_n(&clock->domain.info.clock_freq, info.clock_freq, __ATOMIC_RELAXED);
+}
+
+/* Runs under the table's lock, so only readers of the list can race with it. */
+static void init_clock(void *handle, const struct name_entry *entry)
+{
+	struct clock *clock = handle;
+
+	clock->older = newest_clock;
+	__atomic_store_n(&newest_clock, clock, __ATOMIC_RELEASE);
+}
+
+static __itt_clock_domain *clock_domain_create(__itt_get_clock_info_fn read, void *data)
+{
+	static const struct handle_type type = { sizeof(struct clock), init_clock };
+	struct name_key key = address_key(NAME_CLOCK, (u64)read);
+	char text[HEX_DIGITS];
+	struct clock *clock;
+
+	key.text = text;
+	key.length = put_hex(text, (u64)data) - text;
+	clock = read ? names__intern(&key, &type) : NULL;
+	if (!clock)
+		return NULL;
+	__atomic_store_n(&clock->domain.fn_data, data, __ATOMIC_RELAXED);
+	__atomic_store_n(&clock->domain.fn, read, __ATOMIC_RELEASE);
+	synchronize(clock);
+	return &clock->domain;
+}
+
+static void clock_domain_reset(void)
+{
+	for (struct clock *clock = __atomic_load_n(&newest_clock, __ATOMIC_ACQUIRE); clock;
+	     clock = clock->older)
+		synchronize(clock);
+}
+
+const struct entry_point time_entry_points[] = {
+	ENTRY_POINT(get_timestamp),
+	ENTRY_POINT(clock_domain_create),
+	ENTRY_POINT(clock_domain_reset),
+	{},
+};
