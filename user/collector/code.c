@@ -22,7 +22,7 @@ struct code {
 };
 
 struct loaded_file {
-	const ElfW(Ehdr) *header;
+	const ElfW(Ehdr) * header;
 	const struct link_map *map;
 };
 
@@ -45,7 +45,7 @@ static bool find_file(const void *address, struct loaded_file *file)
 	return true;
 }
 
-static char *put_note_if_build_id(char *to, const ElfW(Nhdr) *note)
+static char *put_note_if_build_id(char *to, const ElfW(Nhdr) * note)
 {
 	const u8 *id = (const u8 *)(note + 1) + sizeof("GNU");
 
@@ -63,7 +63,7 @@ static char *put_note_if_build_id(char *to, const ElfW(Nhdr) *note)
 static char *put_build_id(char *to, const struct loaded_file *file)
 {
 	const ElfW(Ehdr) *header = file->header;
-	const ElfW(Phdr) *segments;
+	const ElfW(Phdr) * segments;
 	char *end = to;
 
 	/* The headers are mapped at the file's start, unless it was linked in an unusual way. */
@@ -152,7 +152,8 @@ void code__emit_stack(void)
 	for (int i = first; i < count; i++)
 		ids[i - first] = code__id((const char *)frames[i] - 1);
 	if (first < count)
-		emit(&(struct event){ .op = OP_STACK, .payload = ids, .size = (count - first) * sizeof(u32) });
+		emit(&(struct event){
+			.op = OP_STACK, .payload = ids, .size = (count - first) * sizeof(u32) });
 }
 
 /* The first backtrace loads a library, which must not happen in the middle of an event. */

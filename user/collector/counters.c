@@ -4,12 +4,12 @@
 
 #include <string.h>
 
+#include "collector/code.h"
 #include "collector/emit.h"
 #include "collector/entry_point.h"
 #include "collector/handles.h"
 #include "collector/keys.h"
 #include "collector/times.h"
-#include "collector/code.h"
 
 struct counter {
 	__itt_counter_info_t info; /* what the client sees; extra2 leads back here */
@@ -112,7 +112,7 @@ static void add(struct counter *counter, u32 domain, u64 delta)
 }
 
 static void counter_set_value_ex(void *handle, const __itt_clock_domain *clock, u64 timestamp,
- const void *value)
+				 const void *value)
 {
 	struct counter *counter = counter_of(handle);
 	u64 total;

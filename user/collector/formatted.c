@@ -124,7 +124,8 @@ static void emit_formatted(const __itt_domain *domain, const __itt_id *id,
 			      .size = put_text(text.at, text.end, at) - buffer });
 }
 
-static void formatted_metadata_add(const __itt_domain *domain, const __itt_string_handle *format, ...)
+static void formatted_metadata_add(const __itt_domain *domain, const __itt_string_handle *format,
+				   ...)
 {
 	va_list args;
 

@@ -14,9 +14,10 @@ static void init_domain(void *handle, const struct name_entry *entry)
 {
 	u64 bits = entry->id <= EVENT_MAX_SHORT_DOMAIN ? (u64)entry->id << EVENT_DOMAIN_SHIFT : 0;
 
-	*(__itt_domain *)handle = (__itt_domain){
-		.flags = settings__domain_is_enabled(entry->text), .nameA = entry->text, .extra1 = (int)entry->id, .extra2 = (void *)bits
-	};
+	*(__itt_domain *)handle = (__itt_domain){ .flags = settings__domain_is_enabled(entry->text),
+						  .nameA = entry->text,
+						  .extra1 = (int)entry->id,
+						  .extra2 = (void *)bits };
 }
 
 static void init_string(void *handle, const struct name_entry *entry)

@@ -13,7 +13,10 @@
 #define PREFIX "__itt_"
 
 static const struct entry_point *const entry_point_lists[] = {
-control_entry_points, counter_entry_points, formatted_entry_points, handle_entry_points, heap_entry_points, histogram_entry_points, mark_entry_points, metadata_entry_points, module_entry_points, relation_entry_points, span_entry_points, sync_entry_points, task_entry_points, time_entry_points, track_entry_points, 
+	control_entry_points, counter_entry_points,   formatted_entry_points, handle_entry_points,
+	heap_entry_points,    histogram_entry_points, mark_entry_points,      metadata_entry_points,
+	module_entry_points,  relation_entry_points,  span_entry_points,      sync_entry_points,
+	task_entry_points,    time_entry_points,      track_entry_points,
 };
 
 void *find_entry_point(const char *name)

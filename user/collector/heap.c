@@ -18,7 +18,8 @@ static void init_heap_function(void *handle, const struct name_entry *entry)
 static void *heap_function_create(const char *name, const char *domain)
 {
 	static const struct handle_type type = { sizeof(struct heap_function), init_heap_function };
-	struct name_key key = text_key(NAME_HEAP_FUNCTION, domain__id(domain_create(domain)), 0, name);
+	struct name_key key =
+		text_key(NAME_HEAP_FUNCTION, domain__id(domain_create(domain)), 0, name);
 
 	return names__intern(&key, &type);
 }
@@ -37,7 +38,8 @@ static void emit_heap(const struct heap_function *function, enum heap_action act
 				      .size = sizeof(payload) });
 }
 
-static void heap_allocate_end(const void *function, void *const *block, size_t size, int initialized)
+static void heap_allocate_end(const void *function, void *const *block, size_t size,
+			      int initialized)
 {
 	emit_heap(function, HEAP_ALLOCATE, block ? *block : NULL, size);
 }
@@ -48,13 +50,14 @@ static void heap_free_begin(const void *function, const void *block)
 	emit_heap(function, HEAP_FREE, block, 0);
 }
 
-static void heap_reallocate_begin(const void *function, const void *old, size_t size, int initialized)
+static void heap_reallocate_begin(const void *function, const void *old, size_t size,
+				  int initialized)
 {
 	emit_heap(function, size ? HEAP_RESIZE : HEAP_FREE, old, size);
 }
 
-static void heap_reallocate_end(const void *function, const void *old, void *const *block, size_t size,
-				int initialized)
+static void heap_reallocate_end(const void *function, const void *old, void *const *block,
+				size_t size, int initialized)
 {
 	if (block && *block)
 		emit_heap(function, HEAP_ALLOCATE, *block, size);
@@ -73,12 +76,8 @@ static void heap_internal_access_end(void)
 }
 
 const struct entry_point heap_entry_points[] = {
-	ENTRY_POINT(heap_function_create),
-	ENTRY_POINT(heap_allocate_end),
-	ENTRY_POINT(heap_free_begin),
-	ENTRY_POINT(heap_reallocate_begin),
-	ENTRY_POINT(heap_reallocate_end),
-	ENTRY_POINT(heap_internal_access_begin),
-	ENTRY_POINT(heap_internal_access_end),
-	{},
+	ENTRY_POINT(heap_function_create),     ENTRY_POINT(heap_allocate_end),
+	ENTRY_POINT(heap_free_begin),	       ENTRY_POINT(heap_reallocate_begin),
+	ENTRY_POINT(heap_reallocate_end),      ENTRY_POINT(heap_internal_access_begin),
+	ENTRY_POINT(heap_internal_access_end), {},
 };

@@ -32,7 +32,8 @@ static __itt_histogram *histogram_create(const __itt_domain *domain, const char 
 		domain && name && is_numeric(y_type) ? names__intern(&key, &type) : NULL;
 
 	if (histogram)
-		__atomic_store_n(&histogram->domain, domain_create(domain->nameA), __ATOMIC_RELAXED);
+		__atomic_store_n(&histogram->domain, domain_create(domain->nameA),
+				 __ATOMIC_RELAXED);
 	return histogram;
 }
 

@@ -14,7 +14,8 @@ static int event_create(const char *name, int length)
 
 	if (!name)
 		return 0;
-	key.length = length > 0 && length <= NAME_MAX_LENGTH ? strnlen(name, length) : names__measure(name);
+	key.length = length > 0 && length <= NAME_MAX_LENGTH ? strnlen(name, length)
+							     : names__measure(name);
 	return (int)intern_id(&key);
 }
 
@@ -72,7 +73,13 @@ static int mark_global_off(int type)
 }
 
 const struct entry_point mark_entry_points[] = {
-	ENTRY_POINT(event_create), ENTRY_POINT(event_start), ENTRY_POINT(event_end),
-	ENTRY_POINT(mark_create), ENTRY_POINT(mark), ENTRY_POINT(mark_off),
-	ENTRY_POINT(mark_global), ENTRY_POINT(mark_global_off), {},
+	ENTRY_POINT(event_create),
+	ENTRY_POINT(event_start),
+	ENTRY_POINT(event_end),
+	ENTRY_POINT(mark_create),
+	ENTRY_POINT(mark),
+	ENTRY_POINT(mark_off),
+	ENTRY_POINT(mark_global),
+	ENTRY_POINT(mark_global_off),
+	{},
 };

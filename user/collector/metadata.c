@@ -18,7 +18,8 @@ static void emit_value(struct subject subject, const __itt_string_handle *key, e
 		       const void *data, size_t size)
 {
 	emit(&(struct event){ .op = OP_METADATA,
-			      .detail = type | (subject.scope <= SCOPE_TASK ? subject.scope : 0) << 4,
+			      .detail = type | (subject.scope <= SCOPE_TASK ? subject.scope : 0)
+						       << 4,
 			      .domain = domain__id(subject.domain),
 			      .name = string__id(key),
 			      .id = subject.id,
@@ -58,8 +59,8 @@ static void metadata_add(const __itt_domain *domain, __itt_id id, const __itt_st
 	add_values((struct subject){ domain, &id, SCOPE_UNKNOWN }, key, type, count, data);
 }
 
-static void metadata_str_add(const __itt_domain *domain, __itt_id id, const __itt_string_handle *key,
-			     const char *text, size_t length)
+static void metadata_str_add(const __itt_domain *domain, __itt_id id,
+			     const __itt_string_handle *key, const char *text, size_t length)
 {
 	bool may_be_command = !(id.d1 | id.d2 | id.d3) && key && key->strA && key->strA[0] == '_';
 
@@ -76,7 +77,8 @@ static void metadata_add_with_scope(const __itt_domain *domain, unsigned int sco
 }
 
 static void metadata_str_add_with_scope(const __itt_domain *domain, unsigned int scope,
-					const __itt_string_handle *key, const char *text, size_t length)
+					const __itt_string_handle *key, const char *text,
+					size_t length)
 {
 	add_text((struct subject){ domain, NULL, scope ?: SCOPE_TASK }, key, text, length);
 }

@@ -22,8 +22,8 @@ static void id_create_ex(const __itt_domain *domain, const __itt_clock_domain *c
 	emit_id(true, domain, clock, timestamp, &id);
 }
 
-static void id_destroy_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp,
-			  __itt_id id)
+static void id_destroy_ex(const __itt_domain *domain, const __itt_clock_domain *clock,
+			  u64 timestamp, __itt_id id)
 {
 	emit_id(false, domain, clock, timestamp, &id);
 }
@@ -38,8 +38,8 @@ static void id_destroy(const __itt_domain *domain, __itt_id id)
 	emit_id(false, domain, NULL, 0, &id);
 }
 
-static void relation_add_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp,
-			    __itt_id head, unsigned int relation, __itt_id tail)
+static void relation_add_ex(const __itt_domain *domain, const __itt_clock_domain *clock,
+			    u64 timestamp, __itt_id head, unsigned int relation, __itt_id tail)
 {
 	if (gate__is_open())
 		emit(&(struct event){ .op = OP_RELATION,
@@ -50,7 +50,8 @@ static void relation_add_ex(const __itt_domain *domain, const __itt_clock_domain
 				      .other = &tail });
 }
 
-static void relation_add(const __itt_domain *domain, __itt_id head, unsigned int relation, __itt_id tail)
+static void relation_add(const __itt_domain *domain, __itt_id head, unsigned int relation,
+			 __itt_id tail)
 {
 	relation_add_ex(domain, NULL, 0, head, relation, tail);
 }
@@ -61,7 +62,8 @@ static void relation_add_to_current_ex(const __itt_domain *domain, const __itt_c
 	relation_add_ex(domain, clock, timestamp, (__itt_id){}, relation, tail);
 }
 
-static void relation_add_to_current(const __itt_domain *domain, unsigned int relation, __itt_id tail)
+static void relation_add_to_current(const __itt_domain *domain, unsigned int relation,
+				    __itt_id tail)
 {
 	relation_add_ex(domain, NULL, 0, (__itt_id){}, relation, tail);
 }

@@ -19,8 +19,11 @@ static void task_begin_overlapped_ex(const __itt_domain *domain, const __itt_clo
 {
 	if (gate__is_open())
 		emit_in(domain, name,
-			(struct event){ .op = OP_SPAN_BEGIN, .detail = SPAN_OVERLAPPED,
-					.time = own_time(clock, timestamp), .id = &id, .other = &parent });
+			(struct event){ .op = OP_SPAN_BEGIN,
+					.detail = SPAN_OVERLAPPED,
+					.time = own_time(clock, timestamp),
+					.id = &id,
+					.other = &parent });
 }
 
 static void task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -34,8 +37,10 @@ static void task_end_overlapped_ex(const __itt_domain *domain, const __itt_clock
 {
 	if (gate__is_open())
 		emit_in(domain, NULL,
-			(struct event){ .op = OP_SPAN_END, .detail = SPAN_OVERLAPPED,
-					.time = own_time(clock, timestamp), .id = &id });
+			(struct event){ .op = OP_SPAN_END,
+					.detail = SPAN_OVERLAPPED,
+					.time = own_time(clock, timestamp),
+					.id = &id });
 }
 
 static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
@@ -48,25 +53,31 @@ static void region_begin(const __itt_domain *domain, __itt_id id, __itt_id paren
 {
 	if (gate__is_open())
 		emit_in(domain, name,
-			(struct event){ .op = OP_SPAN_BEGIN, .detail = SPAN_REGION, .id = &id, .other = &parent });
+			(struct event){ .op = OP_SPAN_BEGIN,
+					.detail = SPAN_REGION,
+					.id = &id,
+					.other = &parent });
 }
 
 static void region_end(const __itt_domain *domain, __itt_id id)
 {
 	if (gate__is_open())
-		emit_in(domain, NULL, (struct event){ .op = OP_SPAN_END, .detail = SPAN_REGION, .id = &id });
+		emit_in(domain, NULL,
+			(struct event){ .op = OP_SPAN_END, .detail = SPAN_REGION, .id = &id });
 }
 
 static void frame_begin_v3(const __itt_domain *domain, const __itt_id *id)
 {
 	if (gate__is_open())
-		emit_in(domain, NULL, (struct event){ .op = OP_SPAN_BEGIN, .detail = SPAN_FRAME, .id = id });
+		emit_in(domain, NULL,
+			(struct event){ .op = OP_SPAN_BEGIN, .detail = SPAN_FRAME, .id = id });
 }
 
 static void frame_end_v3(const __itt_domain *domain, const __itt_id *id)
 {
 	if (gate__is_open())
-		emit_in(domain, NULL, (struct event){ .op = OP_SPAN_END, .detail = SPAN_FRAME, .id = id });
+		emit_in(domain, NULL,
+			(struct event){ .op = OP_SPAN_END, .detail = SPAN_FRAME, .id = id });
 }
 
 /* The old kind of frame handle is opaque, so the domain can serve as one. */
@@ -102,8 +113,10 @@ static void marker_ex(const __itt_domain *domain, const __itt_clock_domain *cloc
 {
 	if (gate__is_open())
 		emit_in(domain, name,
-			(struct event){ .op = OP_MARKER, .detail = scope <= SCOPE_TASK ? scope : SCOPE_UNKNOWN,
-					.time = own_time(clock, timestamp), .id = &id });
+			(struct event){ .op = OP_MARKER,
+					.detail = scope <= SCOPE_TASK ? scope : SCOPE_UNKNOWN,
+					.time = own_time(clock, timestamp),
+					.id = &id });
 }
 
 static void marker(const __itt_domain *domain, __itt_id id, const __itt_string_handle *name,

@@ -20,8 +20,10 @@ static void count_kept_name(void *handle, const struct name_entry *entry)
 static void emit_sync(enum sync_action action, const void *object)
 {
 	if (gate__is_open_to(CLASS_SYNC))
-		emit(&(struct event){
-			.op = OP_SYNC, .detail = action, .payload = &object, .size = sizeof(object) });
+		emit(&(struct event){ .op = OP_SYNC,
+				      .detail = action,
+				      .payload = &object,
+				      .size = sizeof(object) });
 }
 
 /* A length of 0 or less means that the text ends in a NUL. */
@@ -35,7 +37,8 @@ static void name_object(enum sync_action action, const void *object, const char 
 	} payload;
 
 	key.text = name ?: "";
-	key.length = strnlen(key.text, length > 0 && length < MAX_SYNC_NAME ? length : MAX_SYNC_NAME);
+	key.length =
+		strnlen(key.text, length > 0 && length < MAX_SYNC_NAME ? length : MAX_SYNC_NAME);
 	/* For a recorder that attaches later. */
 	if (key.length && __atomic_load_n(&kept_names, __ATOMIC_RELAXED) < MAX_KEPT_NAMES)
 		names__intern(&key, &type);

@@ -2,9 +2,9 @@
 /* Tasks that nest on their thread. */
 #include "collector/code.h"
 #include "collector/emit.h"
-#include "collector/times.h"
 #include "collector/entry_point.h"
 #include "collector/handles.h"
+#include "collector/times.h"
 
 #define SHORT_BEGIN ((u64)OP_SHORT_BEGIN << EVENT_OP_SHIFT)
 #define SHORT_END ((u64)OP_SHORT_END << EVENT_OP_SHIFT)
@@ -32,7 +32,8 @@ static __attribute__((noinline)) void begin_in_full(const struct long_begin *beg
 	}
 	emit(&(struct event){ .op = OP_TASK_BEGIN,
 			      .domain = domain__id(begin->domain),
-			      .name = begin->function ? code__id(begin->function) : string__id(begin->name),
+			      .name = begin->function ? code__id(begin->function)
+						      : string__id(begin->name),
 			      .time = own_time(begin->clock, begin->timestamp),
 			      .id = begin->id,
 			      .other = begin->parent });
@@ -64,8 +65,9 @@ static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 		emit_short_quickly(SHORT_BEGIN | domain_bits | name_bits);
 }
 
-static void task_begin_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp,
-			  __itt_id id, __itt_id parent, const __itt_string_handle *name)
+static void task_begin_ex(const __itt_domain *domain, const __itt_clock_domain *clock,
+			  u64 timestamp, __itt_id id, __itt_id parent,
+			  const __itt_string_handle *name)
 {
 	begin_in_full(&(struct long_begin){ domain, clock, timestamp, &id, &parent, name, NULL });
 }
@@ -73,10 +75,12 @@ static void task_begin_ex(const __itt_domain *domain, const __itt_clock_domain *
 static void task_begin_fn_ex(const __itt_domain *domain, const __itt_clock_domain *clock,
 			     u64 timestamp, __itt_id id, __itt_id parent, const void *function)
 {
-	begin_in_full(&(struct long_begin){ domain, clock, timestamp, &id, &parent, NULL, function });
+	begin_in_full(
+		&(struct long_begin){ domain, clock, timestamp, &id, &parent, NULL, function });
 }
 
-static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent, const void *function)
+static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent,
+			  const void *function)
 {
 	begin_in_full(&(struct long_begin){ domain, NULL, 0, &id, &parent, NULL, function });
 }
@@ -116,12 +120,8 @@ static void task_group(const __itt_domain *domain, __itt_id id, __itt_id parent,
 }
 
 const struct entry_point task_entry_points[] = {
-	ENTRY_POINT(task_begin),
-	ENTRY_POINT(task_begin_ex),
-	ENTRY_POINT(task_begin_fn),
-	ENTRY_POINT(task_begin_fn_ex),
-	ENTRY_POINT(task_end),
-	ENTRY_POINT(task_end_ex),
-	ENTRY_POINT(task_group),
-	{},
+	ENTRY_POINT(task_begin),    ENTRY_POINT(task_begin_ex),
+	ENTRY_POINT(task_begin_fn), ENTRY_POINT(task_begin_fn_ex),
+	ENTRY_POINT(task_end),	    ENTRY_POINT(task_end_ex),
+	ENTRY_POINT(task_group),    {},
 };

@@ -47,7 +47,8 @@ static void synchronize(struct clock *clock)
 	if (!read)
 		return;
 	read(&info, __atomic_load_n(&clock->domain.fn_data, __ATOMIC_RELAXED));
-	__atomic_store_n(&clock->base_time, before + (get_timestamp() - before) / 2, __ATOMIC_RELAXED);
+	__atomic_store_n(&clock->base_time, before + (get_timestamp() - before) / 2,
+			 __ATOMIC_RELAXED);
 	__atomic_store_n(&clock->domain.info.clock_base, info.clock_base, __ATOMIC_RELAXED);
 	__atomic_store_n(&clock->domain.info.clock_freq, info.clock_freq, __ATOMIC_RELAXED);
 }

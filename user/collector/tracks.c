@@ -28,11 +28,13 @@ static __itt_track_group *track_group_create(const __itt_string_handle *name, in
 	return group ?: &real_process;
 }
 
-static __itt_track *track_create(__itt_track_group *group, const __itt_string_handle *name, int type)
+static __itt_track *track_create(__itt_track_group *group, const __itt_string_handle *name,
+				 int type)
 {
 	static const struct handle_type handle_type = { sizeof(__itt_track), init_track };
 	static __itt_track overflow = { .extra1 = NAME_ID_OVERFLOW };
-	struct name_key key = text_key(NAME_TRACK, group ? group->extra1 : 0, 0, name ? name->strA : NULL);
+	struct name_key key =
+		text_key(NAME_TRACK, group ? group->extra1 : 0, 0, name ? name->strA : NULL);
 	__itt_track *track = names__intern(&key, &handle_type);
 
 	if (!track)

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <sys/epoll.h>
 
+#include "record/procfs.h"
+#include "symbols/code_names.h"
 #include "util/log.h"
 #include "wire/counter.h"
 
@@ -24,6 +26,7 @@ struct rings {
 	struct chunk_sink sink;
 	struct rings_listener listener;
 	struct chunk_builder definitions;
+	struct code_namer *namer;
 	struct tally tally;
 	u64 pass_start;
 	u64 last_round;
@@ -59,6 +62,8 @@ static int take_record(void *context, void *data, size_t size)
 	count_record(rings, record);
 	err = chunk_builder__add(
 		record->kind == RECORD_NAMES ? &rings->definitions : &ring->builder, record);
+	if (!err && record->kind == RECORD_NAMES)
+		err = code_namer__read(rings->namer, data);
 	/* A CPU that fills its ring as fast as we read must not keep us from the others. */
 	return err ?: record->time > rings->pass_start ? PASS_IS_OVER : 0;
 }
@@ -94,6 +99,17 @@ static bool is_online(u32 cpu)
 	return online;
 }
 
+/* A process that has ended has no view left. The build id then tells whether ours is the same. */
+static int open_as_process(void *context, u32 pid, const char *path)
+{
+	return procfs__open_path(procfs__live_thread((pid_t)pid) ?: getpid(), path);
+}
+
+static int add_definition(void *context, const struct record *record)
+{
+	return chunk_builder__add(context, record);
+}
+
 int rings__new(struct tracer *tracer, struct chunk_sink sink, struct rings_listener listener,
 	       struct rings **result)
 {
@@ -106,6 +122,8 @@ int rings__new(struct tracer *tracer, struct chunk_sink sink, struct rings_liste
 	};
 	rings->last_round = read_clock(CLOCK_MONOTONIC);
 	chunk_builder__init(&rings->definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
+	rings->namer = code_namer__new(
+		(struct code_namer_hooks){ &rings->definitions, open_as_process, add_definition });
 	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (rings->epoll_fd < 0)
 		err = fail(errno, "cannot wait for the rings: %s", strerror(errno));
@@ -133,6 +151,7 @@ void rings__free(struct rings *rings)
 		close_fd(&rings->ring[cpu].fd);
 		chunk_builder__deinit(&rings->ring[cpu].builder);
 	}
+	code_namer__free(rings->namer);
 	chunk_builder__deinit(&rings->definitions);
 	close_fd(&rings->epoll_fd);
 	free(rings);

@@ -7,6 +7,7 @@ struct point long_event__point(const struct long_event *event, enum point_kind k
 	return (struct point){ .kind = kind,
 			       .time = event->edge.time,
 			       .thread = &event->edge.thread->thread,
+			       .track = event->edge.thread->stack->track,
 			       .label = &event->edge.label->label,
 			       .id = event->edge.id,
 			       .other_id = event->edge.parent_id };
@@ -21,11 +22,11 @@ bool long_event__value(const struct long_event *event, u32 type, struct value *v
 	return type < VALUE_TYPES && (value->count || type == VALUE_TEXT);
 }
 
-bool long_event__word(const struct long_event *event, u64 *word)
+bool long_event__word(const struct long_event *event, u32 index, u64 *word)
 {
-	if (event->size < sizeof(*word))
+	if (event->size / sizeof(*word) <= index)
 		return false;
-	memcpy(word, event->payload, sizeof(*word));
+	*word = ((const u64 *)event->payload)[index];
 	return true;
 }
 
@@ -54,6 +55,7 @@ static bool play_long_event(struct timeline *timeline, const struct batch_cursor
 		return false;
 	event.edge.label =
 		timeline__label_of(timeline, cursor->image, words[1] >> 32, (u32)words[1]);
+	event.name = (u32)words[1];
 	if (flags & EVENT_HAS_TIME) {
 		event.edge.time = clock_map__from_raw(&timeline->clocks, *field++);
 		event.edge.has_own_time = true;
@@ -92,8 +94,12 @@ static void begin_batch(struct timeline *timeline, struct batch_cursor *cursor)
 		timeline__set_own_name(timeline, cursor->new_name);
 	/* Ends and begins are missing here, so what is open must not be paired with what follows.
 	 */
-	if (record->sequence != thread->next_sequence)
+	if (record->sequence != thread->next_sequence) {
 		timeline__cut_tasks(timeline, thread, thread->last_event_time);
+		timeline__cut_tracks(timeline, thread, thread->last_event_time);
+	}
+	if (!record->offset)
+		timeline__set_track(timeline, thread, cursor->image, record->track);
 	thread->next_sequence = record->sequence + record->count;
 	if (record->dropped)
 		timeline__add_loss(timeline,

@@ -6,7 +6,8 @@
 
 struct long_event {
 	struct span_edge edge; /* its thread, label, time and ids */
-	const struct image *image;
+	struct image *image;
+	u32 name; /* the id */
 	u32 detail;
 	u32 flags;
 	const void *payload;
@@ -17,11 +18,27 @@ struct long_event {
 struct point long_event__point(const struct long_event *event, enum point_kind kind);
 /* Reads the payload as values of one type. Returns false if it cannot be. */
 bool long_event__value(const struct long_event *event, u32 type, struct value *value);
-/* Reads the first word of the payload. Returns false if there is none. */
-bool long_event__word(const struct long_event *event, u64 *word);
-
-/* Passes a point on, if the filter selects it. Its label must be one of the timeline's. */
-void timeline__show_point(struct timeline *timeline, const struct point *point);
+/* Reads a word of the payload. Returns false if there is none. */
+bool long_event__word(const struct long_event *event, u32 index, u64 *word);
 
 /* Returns false if the event is malformed. An op that is not known is passed over. */
 bool timeline__interpret(struct timeline *timeline, u32 op, struct long_event *event);
+
+/* values.c and sync.c interpret these. */
+bool on_metadata(struct timeline *timeline, struct long_event *event);
+bool on_stack(struct timeline *timeline, struct long_event *event);
+bool on_counter(struct timeline *timeline, struct long_event *event);
+bool on_histogram(struct timeline *timeline, struct long_event *event);
+bool on_sync(struct timeline *timeline, struct long_event *event);
+/* From the table of names, for an object that was made before the recording. */
+void image__name_sync_object(struct image *image, u64 address, u32 id, const char *name);
+
+/* producers.c */
+void producers__note_relation(const struct long_event *event);
+void producers__note_text(struct timeline *timeline, const struct long_event *event);
+const struct label_node *producers__task_label(struct timeline *timeline,
+					       const struct long_event *event);
+/* What to show for a span with no name, such as a frame. */
+const struct label_node *producers__unnamed_label(struct timeline *timeline,
+						  const struct label_node *unnamed);
+bool producers__is_openmp(const struct label *label);

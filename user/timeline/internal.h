@@ -54,5 +54,7 @@ void timeline__describe_thread(struct timeline *timeline, const struct record_ta
 void timeline__end_thread(struct timeline *timeline, struct thread_node *thread, s64 time);
 void timeline__add_loss(struct timeline *timeline, const struct loss *loss);
 
-/* events.c: plays the events up to and at `until`, and at least one if there is one. */
+/* events.c: passes a point on, if the filter selects it. Its label must be the timeline's. */
+void timeline__show_point(struct timeline *timeline, const struct point *point);
+/* Plays the events up to and at `until`, and at least one if there is one. */
 void timeline__play_events(struct timeline *timeline, struct batch_cursor *cursor, s64 until);

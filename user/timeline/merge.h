@@ -25,7 +25,7 @@ struct batch_cursor {
 	s64 latest; /* no event is later than its copy */
 	/* Set when its first event is played. */
 	struct thread_node *thread;
-	const struct image *image;
+	struct image *image;
 };
 
 static inline s64 batch_cursor__time(const struct batch_cursor *cursor, u64 word)

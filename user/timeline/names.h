@@ -1,28 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Turns the ids in a process's events into names and labels. */
+/* Interns texts and labels. */
 #pragma once
 
-#include "timeline/model.h"
-#include "util/map.h"
-#include "util/vec.h"
+#include "timeline/image.h"
 
 #define LABEL_CACHE_BITS 12
 
-struct timeline;
-
 struct label_node {
 	struct label label;
-	bool is_selected; /* by the filter */
-};
-
-/* The names of one process, between two execs. */
-struct image {
-	/* By id. Ids are handed out densely, and one that is far ahead of the rest waits apart. */
-	struct id_table {
-		VEC(const char *) dense;
-		struct map sparse;
-		size_t count;
-	} domains, others;
+	bool is_selected;		   /* by the filter */
+	const struct label_node *stand_in; /* for spans, if this one has no name */
 };
 
 struct names {
@@ -42,11 +29,9 @@ void names__init(struct names *names);
 void names__deinit(struct names *names);
 /* Interns text that ends at a NUL or after `limit` bytes. */
 const char *names__text(struct names *names, const char *text, size_t limit);
+const char *names__format(struct names *names, const char *format, ...) printf_like(2, 3);
 struct image *names__image(struct names *names, u32 pid, u32 number);
 
-void timeline__define_names(struct timeline *timeline, const struct record_names *record);
-/* The text of a string, counter or other name that is no domain; empty for id 0. */
-const char *timeline__name_of(struct timeline *timeline, const struct image *image, u32 id);
 /* Both texts must be interned. */
 const struct label_node *timeline__label(struct timeline *timeline, const char *domain,
 					 const char *name);

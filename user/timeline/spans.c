@@ -3,6 +3,7 @@
 
 /* Some programs give many open spans one id, so a search among those is bounded. */
 #define MAX_SEARCH 256
+#define MAX_TENTATIVE_TWINS 32
 
 void spans__deinit(struct spans *spans)
 {
@@ -37,6 +38,7 @@ static inline struct span_node *open_span(struct timeline *timeline, const struc
 	span->depth = 0;
 	span->parent = NULL;
 	span->thread = &edge->thread->thread;
+	span->track = edge->thread->stack->track;
 	span->id = edge->id;
 	span->parent_id = edge->parent_id;
 	span->start = edge->time;
@@ -50,7 +52,7 @@ static inline struct span_node *open_span(struct timeline *timeline, const struc
 	node->is_selected = edge->label->is_selected && edge->thread->process->is_selected;
 	node->is_shown = false;
 	node->has_own_time = edge->has_own_time;
-	node->is_threadless = false;
+	node->is_threadless = span->track;
 	return node;
 }
 
@@ -123,68 +125,101 @@ static inline void close_span(struct timeline *timeline, struct span_node *node,
 	timeline->spans.open_count--;
 }
 
-static inline void set_top(struct thread_node *thread, struct span_node *top, u64 hidden)
+static inline void set_top(struct task_stack *stack, struct span_node *top, u64 hidden)
 {
-	thread->stack = (struct task_stack){ top, hidden };
-	thread->thread.task = top ? &top->span : NULL;
+	stack->top = top;
+	stack->hidden = hidden;
+	if (likely(!stack->track))
+		container_of(stack, struct thread_node, own_stack)->thread.task =
+			top ? &top->span : NULL;
 }
 
 void timeline__begin_task(struct timeline *timeline, const struct span_edge *edge)
 {
-	struct task_stack *stack = &edge->thread->stack;
+	struct task_stack *stack = edge->thread->stack;
 	u32 depth = stack->top ? stack->top->span.depth + 1 : 0;
 	struct span_node *node;
 
-	if (unlikely(depth >= MAX_TASK_DEPTH || timeline->spans.open_count >= 2 * MAX_OPEN_SPANS)) {
+	if (unlikely(depth >= MAX_TASK_DEPTH ||
+		     timeline->spans.open_count >= (size_t)2 * MAX_OPEN_SPANS)) {
 		timeline->summary.anomalies[ANOMALY_TOO_DEEP]++;
 		stack->hidden++;
 		return;
 	}
 	node = open_span(timeline, edge);
 	node->span.depth = depth;
-	node->span.parent = edge->thread->thread.task;
+	node->span.parent = stack->top ? &stack->top->span : NULL;
 	node->next = stack->top;
 	node->hidden_below = stack->hidden;
-	set_top(edge->thread, node, 0);
+	set_top(stack, node, 0);
 	show_span(timeline, node);
 }
 
-static inline void pop_task(struct timeline *timeline, struct thread_node *thread, s64 time)
+static inline void pop_task(struct timeline *timeline, struct task_stack *stack, s64 time)
 {
-	struct span_node *node = thread->stack.top, *parent = node->next;
+	struct span_node *node = stack->top, *parent = node->next;
 
 	if (parent && time > node->span.start)
 		parent->span.children_ns =
 			MIN(parent->span.children_ns + (time - node->span.start), TIME_MAX);
-	set_top(thread, parent, node->hidden_below);
+	set_top(stack, parent, node->hidden_below);
 	close_span(timeline, node, time);
 }
 
 void timeline__end_task(struct timeline *timeline, struct thread_node *thread, s64 time,
 			bool has_own_time)
 {
-	if (unlikely(thread->stack.hidden)) {
-		thread->stack.hidden--;
-	} else if (unlikely(!thread->stack.top)) {
+	struct task_stack *stack = thread->stack;
+
+	if (unlikely(stack->hidden)) {
+		stack->hidden--;
+	} else if (unlikely(!stack->top)) {
 		timeline->summary.anomalies[ANOMALY_STRAY_END]++;
 	} else {
-		thread->stack.top->has_own_time |= has_own_time;
-		pop_task(timeline, thread, time);
+		stack->top->has_own_time |= has_own_time;
+		pop_task(timeline, stack, time);
 	}
+}
+
+static void cut_stack(struct timeline *timeline, struct task_stack *stack, s64 time)
+{
+	while (stack->top) {
+		stack->top->span.cut |= CUT_END;
+		pop_task(timeline, stack, time);
+	}
+	stack->hidden = 0;
 }
 
 void timeline__cut_tasks(struct timeline *timeline, struct thread_node *thread, s64 time)
 {
-	while (thread->stack.top) {
-		thread->stack.top->span.cut |= CUT_END;
-		pop_task(timeline, thread, time);
-	}
-	thread->stack.hidden = 0;
+	cut_stack(timeline, &thread->own_stack, time);
 }
 
-static u64 key_of(const struct process_node *process, const struct entity_id *id)
+void timeline__cut_tracks(struct timeline *timeline, struct thread_node *thread, s64 time)
 {
-	u64 words[] = { (uintptr_t)process, id->d1, id->d2, id->d3 };
+	for (struct track_node *track = thread->process->tracks; track; track = track->next)
+		if (&track->stack == thread->stack ||
+		    (track->stack.top && track->stack.top->thread == thread))
+			cut_stack(timeline, &track->stack, time);
+}
+
+/* These need not end, so the observer learns of one only when it does. */
+static bool is_tentative(enum span_kind kind)
+{
+	return kind == SPAN_EVENT || kind == SPAN_MARK || kind == SPAN_SYNC_HOLD;
+}
+
+/* The kinds whose ids the program chose share their keys, so that metadata finds any of them. */
+static u64 key_of(const struct span_edge *edge)
+{
+	bool is_found_by_name = edge->kind == SPAN_EVENT || edge->kind == SPAN_MARK;
+	u64 words[] = { edge->scope == SCOPE_THREAD ? (uintptr_t)edge->thread
+						    : (uintptr_t)edge->thread->process,
+			is_found_by_name ? (uintptr_t)edge->label : 0,
+			edge->kind > SPAN_FRAME ? edge->kind : 0,
+			edge->id.d1,
+			edge->id.d2,
+			edge->id.d3 };
 
 	return hash_bytes(words, sizeof(words));
 }
@@ -207,10 +242,43 @@ static void finish_span(struct timeline *timeline, struct span_node *node, s64 e
 	close_span(timeline, node, end);
 }
 
+static void show_as_marker(struct timeline *timeline, const struct span_node *node)
+{
+	const struct span *span = &node->span;
+	struct point point = { .kind = POINT_MARKER,
+			       .time = span->start,
+			       .thread = span->thread,
+			       .track = span->track,
+			       .label = span->label,
+			       .scope = node->scope };
+
+	timeline__show_point(timeline, &point);
+	if (!span->arguments)
+		return;
+	point.kind = POINT_METADATA;
+	point.label = &timeline__label(timeline, span->label->domain, span->arguments->key)->label;
+	point.value = span->arguments->value;
+	timeline__show_point(timeline, &point);
+}
+
 static void cut_span(struct timeline *timeline, struct span_node *node, s64 time)
 {
+	if (node->span.kind == SPAN_EVENT || node->span.kind == SPAN_MARK)
+		show_as_marker(timeline, node);
 	node->span.cut |= CUT_END;
 	finish_span(timeline, node, time);
+}
+
+/* A program that never ends these would otherwise pile them up. */
+static void limit_twins(struct timeline *timeline, struct span_node *node)
+{
+	for (int twins = 1; node->next; twins++) {
+		node = node->next;
+		if (twins == MAX_TENTATIVE_TWINS) {
+			cut_span(timeline, node, timeline->now);
+			return;
+		}
+	}
 }
 
 /* Ids hold across domains, but a frame belongs to its domain. */
@@ -223,8 +291,7 @@ static bool is_ended_by(const struct span_node *node, const struct span_edge *ed
 /* Of several with the edge's id: the latest that this thread began, or else the oldest. */
 static struct span_node *find_open(struct timeline *timeline, const struct span_edge *edge)
 {
-	struct span_node *node =
-		map__get(&timeline->spans.open_by_id, key_of(edge->thread->process, &edge->id));
+	struct span_node *node = map__get(&timeline->spans.open_by_id, key_of(edge));
 	struct span_node *oldest = NULL;
 
 	for (int seen = 0; node && seen < MAX_SEARCH; node = node->next, seen++) {
@@ -253,28 +320,32 @@ static void end_open_span(struct timeline *timeline, struct span_node *node,
 {
 	node->is_threadless |= node->thread != edge->thread;
 	node->has_own_time |= edge->has_own_time;
+	if (is_tentative(edge->kind))
+		show_span(timeline, node);
 	finish_span(timeline, node, edge->time);
 }
 
-void timeline__begin_span(struct timeline *timeline, const struct span_edge *edge)
+struct span_node *timeline__begin_span(struct timeline *timeline, const struct span_edge *edge)
 {
-	struct span_node *node = edge->kind == SPAN_FRAME ? find_open(timeline, edge) : NULL;
+	bool is_single = edge->kind == SPAN_FRAME || edge->kind == SPAN_SYNC_WAIT;
+	struct span_node *node = is_single ? find_open(timeline, edge) : NULL;
 	struct process_node *process = edge->thread->process;
 
-	/* Frames do not nest: a begin repeats the open frame if it has an id, and else ends it. */
+	/* These do not nest: a begin repeats the open one if it has an id, and else ends it. */
 	if (node && !entity_id_is_null(&edge->id))
-		return;
+		return NULL;
 	if (node)
 		end_open_span(timeline, node, edge);
 	if (timeline->spans.open_count >= MAX_OPEN_SPANS) {
 		timeline->summary.anomalies[ANOMALY_TOO_MANY_OPEN]++;
 		if (!process->oldest_span)
-			return;
+			return NULL;
 		cut_span(timeline, process->oldest_span, timeline->now);
 	}
 	node = open_span(timeline, edge);
 	node->process = process;
-	node->key = key_of(process, &edge->id);
+	node->key = key_of(edge);
+	node->scope = edge->scope;
 	node->newer_twin = NULL;
 	node->next = map__put(&timeline->spans.open_by_id, node->key, node);
 	if (node->next)
@@ -283,7 +354,11 @@ void timeline__begin_span(struct timeline *timeline, const struct span_edge *edg
 	node->older = process->newest_span;
 	*(node->older ? &node->older->newer : &process->oldest_span) = node;
 	process->newest_span = node;
-	show_span(timeline, node);
+	if (is_tentative(edge->kind))
+		limit_twins(timeline, node);
+	else
+		show_span(timeline, node);
+	return node;
 }
 
 void timeline__end_span(struct timeline *timeline, const struct span_edge *edge)
@@ -294,16 +369,16 @@ void timeline__end_span(struct timeline *timeline, const struct span_edge *edge)
 		node = find_latest_frame(edge);
 	if (node)
 		end_open_span(timeline, node, edge);
-	else
+	else if (edge->kind < SPAN_SYNC_WAIT) /* an object may be acquired with no wait */
 		timeline->summary.anomalies[ANOMALY_STRAY_END]++;
 }
 
-void timeline__add_whole_span(struct timeline *timeline, const struct span_edge *edge, s64 end)
+void timeline__add_whole_span(struct timeline *timeline, const struct span_edge *edge, s64 end,
+			      bool is_threadless)
 {
 	struct span_node *node = open_span(timeline, edge);
 
-	/* Any thread may submit a frame, but OpenMP's come from the thread that led the region. */
-	node->is_threadless = !strstr(edge->label->label.domain, "$omp$");
+	node->is_threadless |= is_threadless;
 	node->has_own_time = true;
 	if (end >= timeline->range_start)
 		show_span(timeline, node);
@@ -314,17 +389,20 @@ void timeline__cut_spans(struct timeline *timeline, struct process_node *process
 {
 	while (process->oldest_span)
 		cut_span(timeline, process->oldest_span, time);
+	for (struct track_node *track = process->tracks; track; track = track->next)
+		cut_stack(timeline, &track->stack, time);
 }
 
 struct span_node *timeline__find_span(struct timeline *timeline, struct thread_node *thread,
 				      const struct entity_id *id)
 {
-	struct span_node *node = thread->stack.top, *latest;
+	struct span_node *node = thread->stack->top, *latest;
 	int seen = 0;
 
 	if (entity_id_is_null(id))
-		return thread->stack.hidden ? NULL : node;
-	latest = map__get(&timeline->spans.open_by_id, key_of(thread->process, id));
+		return thread->stack->hidden ? NULL : node;
+	latest = map__get(&timeline->spans.open_by_id,
+			  key_of(&(struct span_edge){ .thread = thread, .id = *id }));
 	for (struct span_node *twin = latest; twin && seen < MAX_SEARCH; twin = twin->next, seen++)
 		if (twin->thread == thread)
 			return twin;
@@ -356,18 +434,26 @@ void timeline__add_argument(struct timeline *timeline, struct span_node *node, c
 	timeline->spans.argument_bytes += size;
 }
 
-void timeline__show_open_spans(struct timeline *timeline)
+static void show_stack(struct timeline *timeline, const struct task_stack *stack)
 {
 	VEC(struct span_node *) tasks = {};
 
-	vec_for_each(thread, &timeline->threads.threads) {
-		for (struct span_node *node = (*thread)->stack.top; node; node = node->next)
-			vec_push(&tasks, node);
-		while (tasks.count)
-			show_span(timeline, tasks.items[--tasks.count]);
-	}
-	vec_for_each(process, &timeline->threads.processes)
-		for (struct span_node *node = (*process)->oldest_span; node; node = node->newer)
-			show_span(timeline, node);
+	for (struct span_node *node = stack->top; node; node = node->next)
+		vec_push(&tasks, node);
+	while (tasks.count)
+		show_span(timeline, tasks.items[--tasks.count]);
 	vec_free(&tasks);
+}
+
+void timeline__show_open_spans(struct timeline *timeline)
+{
+	vec_for_each(thread, &timeline->threads.threads)
+		show_stack(timeline, &(*thread)->own_stack);
+	vec_for_each(process, &timeline->threads.processes) {
+		for (struct track_node *track = (*process)->tracks; track; track = track->next)
+			show_stack(timeline, &track->stack);
+		for (struct span_node *node = (*process)->oldest_span; node; node = node->newer)
+			if (!is_tentative(node->span.kind))
+				show_span(timeline, node);
+	}
 }

@@ -23,6 +23,7 @@ struct span_node {
 	bool is_threadless; /* no one thread's states apply to it */
 	/* For other kinds than tasks. */
 	u64 key;
+	enum scope scope;
 	struct process_node *process;
 	struct span_node *newer_twin; /* the one of the same id whose `next` this is */
 	struct span_node *older, *newer;
@@ -40,6 +41,7 @@ struct span_edge {
 	struct thread_node *thread;
 	const struct label_node *label;
 	enum span_kind kind;
+	enum scope scope; /* SCOPE_THREAD if only this thread can end it */
 	s64 time;
 	bool has_own_time;
 	struct entity_id id;
@@ -52,10 +54,14 @@ void timeline__begin_task(struct timeline *timeline, const struct span_edge *edg
 void timeline__end_task(struct timeline *timeline, struct thread_node *thread, s64 time,
 			bool has_own_time);
 void timeline__cut_tasks(struct timeline *timeline, struct thread_node *thread, s64 time);
+/* Cuts the tasks of the tracks that the thread has been using. */
+void timeline__cut_tracks(struct timeline *timeline, struct thread_node *thread, s64 time);
 
-void timeline__begin_span(struct timeline *timeline, const struct span_edge *edge);
+/* Returns NULL if the begin opened nothing. */
+struct span_node *timeline__begin_span(struct timeline *timeline, const struct span_edge *edge);
 void timeline__end_span(struct timeline *timeline, const struct span_edge *edge);
-void timeline__add_whole_span(struct timeline *timeline, const struct span_edge *edge, s64 end);
+void timeline__add_whole_span(struct timeline *timeline, const struct span_edge *edge, s64 end,
+			      bool is_threadless);
 void timeline__cut_spans(struct timeline *timeline, struct process_node *process, s64 time);
 
 /* The open span that an id stands for on this thread; for a null id, its innermost task. */

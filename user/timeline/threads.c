@@ -9,8 +9,15 @@ void threads__deinit(struct threads *threads)
 		state_log__forget(&(*thread)->states);
 		free(*thread);
 	}
-	vec_for_each(process, &threads->processes)
+	vec_for_each(process, &threads->processes) {
+		while ((*process)->tracks) {
+			struct track_node *track = (*process)->tracks;
+
+			(*process)->tracks = track->next;
+			free(track);
+		}
 		free(*process);
+	}
 	vec_free(&threads->threads);
 	vec_free(&threads->processes);
 	vec_free(&threads->idle_by_cpu);
@@ -64,6 +71,7 @@ static struct thread_node *make_thread(struct timeline *timeline, u32 pid, u32 t
 					.name = timeline->names.empty,
 					.state = STATE_UNKNOWN,
 					.cpu = NO_CPU };
+	node->stack = &node->own_stack;
 	node->states.since = timeline->now;
 	join_process(timeline, node, pid);
 	vec_push(&threads->threads, node);
@@ -128,6 +136,33 @@ void timeline__set_own_name(struct timeline *timeline, const struct record_threa
 	node->thread.name = node->has_own_name ? names__text(&timeline->names, record->name,
 							     sizeof(record->name))
 					       : node->thread.comm;
+}
+
+void timeline__set_track(struct timeline *timeline, struct thread_node *thread, struct image *image,
+			 u32 id)
+{
+	struct definition *definition;
+	struct track_node *node;
+
+	thread->stack = &thread->own_stack;
+	if (!id)
+		return;
+	definition = map__get_or_make(&image->definitions, id, sizeof(*definition));
+	if (!definition->track || definition->track->track.process != thread->thread.process) {
+		node = definition->track = xcalloc(1, sizeof(*node));
+		node->track = (struct track){
+			.name = timeline__name_of(timeline, image, id),
+			.group = definition->owner
+					 ? timeline__name_of(timeline, image, definition->owner)
+					 : NULL,
+			.process = thread->thread.process,
+			.index = timeline->threads.track_count++,
+		};
+		node->stack.track = &node->track;
+		node->next = thread->process->tracks;
+		thread->process->tracks = node;
+	}
+	thread->stack = &definition->track->stack;
 }
 
 size_t timeline__process_count(const struct timeline *timeline)

@@ -7,6 +7,7 @@
 #include "util/map.h"
 #include "util/vec.h"
 
+struct image;
 struct timeline;
 
 struct process_node {
@@ -14,18 +15,29 @@ struct process_node {
 	bool is_selected; /* by the filter */
 	/* Its open spans other than tasks, in the order they began. */
 	struct span_node *oldest_span, *newest_span;
+	struct track_node *tracks;
 };
 
 /* Tasks that nest. */
 struct task_stack {
+	const struct track *track; /* NULL for a thread's own */
 	struct span_node *top;
 	u64 hidden; /* tasks above the top that are not in the trace, and whose ends are to come */
+};
+
+struct track_node {
+	struct track track;
+	struct task_stack stack;
+	struct track_node *next; /* of the same process */
 };
 
 struct thread_node {
 	struct thread thread;
 	struct process_node *process;
-	struct task_stack stack;
+	struct task_stack *stack; /* where its tasks go: its own, or a track's */
+	struct task_stack own_stack;
+	const struct label
+		*last_label; /* of its last long begin or counter, which a stack may follow */
 	struct state_log states;
 	s64 last_event_time;
 	u64 next_sequence;
@@ -38,6 +50,7 @@ struct threads {
 	VEC(struct thread_node *) threads;
 	VEC(struct process_node *) processes;
 	VEC(struct thread_node *) idle_by_cpu;
+	u32 track_count;
 };
 
 /* For timeline__find_thread, when the record does not tell. */
@@ -53,3 +66,6 @@ struct thread_node *timeline__new_thread(struct timeline *timeline, u32 pid, u32
 
 void timeline__set_comm(struct timeline *timeline, struct thread_node *node, const char *comm);
 void timeline__set_own_name(struct timeline *timeline, const struct record_thread_name *record);
+/* `id` is a NAME_TRACK, or 0 for the thread itself. */
+void timeline__set_track(struct timeline *timeline, struct thread_node *thread, struct image *image,
+			 u32 id);

@@ -120,6 +120,8 @@ static void read_definitions(struct timeline *timeline, const struct chunk *chun
 	while (is_decoded && (record = record_cursor__next(&cursor))) {
 		if (record->kind == RECORD_NAMES && record__as(record, struct record_names))
 			timeline__define_names(timeline, (const void *)record);
+		else if (record->kind == RECORD_SYMBOL && record__as(record, struct record_symbol))
+			timeline__define_symbol(timeline, (const void *)record);
 		else if (record->kind == RECORD_EXISTS && record__as(record, struct record_task))
 			timeline__describe_thread(timeline, (const void *)record);
 	}

@@ -67,6 +67,17 @@ void *map__put(struct map *map, u64 key, void *value)
 	return old;
 }
 
+void *map__get_or_make(struct map *map, u64 key, size_t size)
+{
+	void *value = map__get(map, key);
+
+	if (!value) {
+		value = xcalloc(1, size);
+		map__put(map, key, value);
+	}
+	return value;
+}
+
 void *map__remove(struct map *map, u64 key)
 {
 	size_t mask = map->capacity - 1, hole;

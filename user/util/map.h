@@ -18,6 +18,8 @@ struct map {
 void *map__get(const struct map *map, u64 key);
 /* `value` must not be NULL. Returns the value that it replaces, or NULL. */
 void *map__put(struct map *map, u64 key, void *value);
+/* Returns the value, which is `size` new zeroed bytes if there was none. */
+void *map__get_or_make(struct map *map, u64 key, size_t size);
 /* Returns the value that it removes, or NULL. */
 void *map__remove(struct map *map, u64 key);
 void map__free(struct map *map);

@@ -87,13 +87,14 @@ enum name_kind {
 	NAME_TRACK_GROUP = 6,
 	NAME_TRACK = 7,		/* owner: its group, or 0 for the process itself */
 	NAME_HEAP_FUNCTION = 8, /* owner: its domain */
-	NAME_OLD_HANDLE = 9, /* an event or a mark */
-	NAME_CODE_PLACE = 10, /* owner: a NAME_CODE; text: "BUILD-ID ADDRESS-IN-FILE PATH", in hex */
+	NAME_OLD_HANDLE = 9,	/* an event or a mark */
+	NAME_CODE_PLACE =
+		10, /* owner: a NAME_CODE; text: "BUILD-ID ADDRESS-IN-FILE PATH", in hex */
 	/* In the rest, owner and detail are the high and low half of an address. */
 	NAME_SYNC = 11,
-	NAME_CODE = 12, /* no text */
+	NAME_CODE = 12,	      /* no text */
 	NAME_CODE_RANGE = 13, /* text: "SIZE NAME", the size in hex; a JIT method or a module */
-	NAME_CLOCK = 14, /* of no use to a reader */
+	NAME_CLOCK = 14,      /* of no use to a reader */
 };
 
 /* From this fact on, the text of a NAME_COUNTER_CONTEXT is a number in hex. */

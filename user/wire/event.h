@@ -23,7 +23,7 @@ enum event_op {
 	OP_TASK_BEGIN = 4, /* id, other: parent */
 	OP_TASK_END = 5,   /* closes the innermost task */
 	OP_SPAN_BEGIN = 6, /* detail: span_kind | scope << 4; id, other: parent; payload: text */
-	OP_SPAN_END = 7, /* detail: span_kind | scope << 4; id */
+	OP_SPAN_END = 7,   /* detail: span_kind | scope << 4; id */
 	OP_SPAN_WHOLE = 8, /* detail: span_kind; id, time: start; payload: u64 end */
 	OP_GROUP = 9,	   /* id, other: parent */
 	OP_MARKER = 10,	   /* detail: scope; id */
@@ -36,7 +36,7 @@ enum event_op {
 	OP_ID = 16,    /* detail: 1 when created, 0 when destroyed; id */
 	OP_TRACK = 17, /* name: the NAME_TRACK that the thread's events go to, or 0 */
 	OP_HISTOGRAM = 18, /* detail: value_type of x | of y << 4; payload: every x, then every y */
-	OP_SYNC = 19, /* detail: sync_action; payload: u64 address, then any new name */
+	OP_SYNC = 19,	   /* detail: sync_action; payload: u64 address, then any new name */
 	OP_HEAP = 20,	   /* detail: heap_action; name: the function; payload: u64 address, size */
 	OP_CODE = 21, /* detail: code_action; name: a NAME_CODE_RANGE; payload: u64 address, size */
 	OP_STACK = 22, /* payload: u32 NAME_CODE ids, innermost first; for the event before it */
@@ -48,8 +48,8 @@ enum span_kind {
 	SPAN_OVERLAPPED = 1,
 	SPAN_REGION = 2,
 	SPAN_FRAME = 3,
-	SPAN_EVENT = 4, /* paired by name within its scope; one that never ends is a marker */
-	SPAN_MARK = 5, /* likewise */
+	SPAN_EVENT = 4,	    /* paired by name within its scope; one that never ends is a marker */
+	SPAN_MARK = 5,	    /* likewise */
 	SPAN_SYNC_WAIT = 6, /* these two are made of OP_SYNC events */
 	SPAN_SYNC_HOLD = 7,
 	SPAN_KINDS,

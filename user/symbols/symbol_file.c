@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "symbols/symbol_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+
+#include "util/vec.h"
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+#define MAX_BUILD_ID_BYTES 64
+#define MAX_TABLE_BYTES (256U << 20)
+/* The demangler recurses, and its output can be exponential in its input. */
+#define MAX_MANGLED_LENGTH 1024
+
+/* From the C++ runtime. */
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+
+struct symbol {
+	u64 address;
+	u64 size;
+	size_t name; /* where in `names` */
+	u32 rank;    /* among aliases, the highest is shown */
+};
+
+struct build_id {
+	char text[2 * MAX_BUILD_ID_BYTES + 1];
+};
+
+struct symbol_file {
+	VEC(struct symbol) symbols;
+	byte_vec names;
+	struct build_id build_id;
+	bool has_full_table;
+};
+
+/* The file is read and not mapped: its owner could shorten it under a mapping. */
+static Elf *open_elf(int fd)
+{
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+	if (elf && elf_kind(elf) == ELF_K_ELF)
+		return elf;
+	elf_end(elf);
+	return NULL;
+}
+
+static struct build_id read_build_id(Elf *elf)
+{
+	struct build_id id = {};
+	const void *bytes;
+	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+
+	for (ssize_t i = 0; i < size && size <= MAX_BUILD_ID_BYTES; i++)
+		snprintf(id.text + 2 * i, 3, "%02x", ((const u8 *)bytes)[i]);
+	return id;
+}
+
+static Elf_Data *read_section(Elf_Scn *section)
+{
+	GElf_Shdr header;
+	Elf_Data *data;
+
+	if (!section || !gelf_getshdr(section, &header) || header.sh_size > MAX_TABLE_BYTES)
+		return NULL;
+	data = elf_getdata(section, NULL);
+	return data && data->d_buf ? data : NULL;
+}
+
+static void read_table(struct symbol_file *file, Elf_Data *table, const Elf_Data *strings)
+{
+	size_t base = file->names.count;
+	GElf_Sym entry;
+
+	vec_append(&file->names, strings->d_buf, strings->d_size);
+	vec_push(&file->names, '\0');
+	for (int i = 0; gelf_getsym(table, i, &entry); i++) {
+		int type = GELF_ST_TYPE(entry.st_info);
+		const char *name = (const char *)file->names.items + base;
+
+		if ((type != STT_FUNC && type != STT_GNU_IFUNC) || entry.st_shndx == SHN_UNDEF ||
+		    entry.st_name >= strings->d_size || !name[entry.st_name])
+			continue;
+		vec_push(&file->symbols,
+			 (struct symbol){ entry.st_value, entry.st_size, base + entry.st_name,
+					  4 * !!entry.st_size + 2 * (name[entry.st_name] != '_') +
+						  (GELF_ST_BIND(entry.st_info) != STB_LOCAL) });
+	}
+}
+
+static void read_tables(struct symbol_file *file, Elf *elf)
+{
+	bool has_dynamic_table = false;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while (!file->has_full_table && (section = elf_nextscn(elf, section))) {
+		Elf_Data *table, *strings;
+
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB &&
+		     (header.sh_type != SHT_DYNSYM || has_dynamic_table)))
+			continue;
+		table = read_section(section);
+		strings = read_section(elf_getscn(elf, header.sh_link));
+		if (table && strings)
+			read_table(file, table, strings);
+		has_dynamic_table |= header.sh_type == SHT_DYNSYM;
+		file->has_full_table = table && strings && header.sh_type == SHT_SYMTAB;
+	}
+}
+
+/* Frees `path`. */
+static void try_debug_file(struct symbol_file *file, const struct file_opener *opener, char *path)
+{
+	int fd = file->has_full_table ? -1 : opener->open(opener->context, opener->pid, path);
+	Elf *elf = open_elf(fd);
+
+	if (elf && !strcmp(read_build_id(elf).text, file->build_id.text))
+		read_tables(file, elf);
+	elf_end(elf);
+	close_fd(&fd);
+	free(path);
+}
+
+/* The places that GDB looks in. */
+static void read_debug_file(struct symbol_file *file, Elf *elf, const char *path,
+			    const struct file_opener *opener)
+{
+	const char *id = file->build_id.text, *slash = strrchr(path, '/'), *link;
+	int folder = slash ? (int)(slash - path) : 0;
+	GElf_Word checksum;
+
+	if (*id)
+		try_debug_file(file, opener,
+			       xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2));
+	link = dwelf_elf_gnu_debuglink(elf, &checksum);
+	if (!link)
+		return;
+	try_debug_file(file, opener, xasprintf("%.*s/%s", folder, path, link));
+	try_debug_file(file, opener, xasprintf("%.*s/.debug/%s", folder, path, link));
+	try_debug_file(file, opener, xasprintf(DEBUG_FOLDER "%.*s/%s", folder, path, link));
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return COMPARE(a->address, b->address) ?: COMPARE(a->rank, b->rank) ?: COMPARE(b->name, a->name);
+}
+
+struct symbol_file *symbol_file__read(int fd, const char *path, const struct file_opener *opener)
+{
+	Elf *elf = open_elf(fd);
+	struct symbol_file *file;
+
+	if (!elf)
+		return NULL;
+	file = xcalloc(1, sizeof(*file));
+	file->build_id = read_build_id(elf);
+	read_tables(file, elf);
+	read_debug_file(file, elf, path, opener);
+	elf_end(elf);
+	vec_sort(&file->symbols, compare_symbols);
+	return file;
+}
+
+void symbol_file__free(struct symbol_file *file)
+{
+	if (!file)
+		return;
+	vec_free(&file->symbols);
+	vec_free(&file->names);
+	free(file);
+}
+
+const char *symbol_file__build_id(const struct symbol_file *file)
+{
+	return file->build_id.text;
+}
+
+char *demangle(char *name)
+{
+	char *plain = !strncmp(name, "_Z", 2) && strlen(name) <= MAX_MANGLED_LENGTH
+			      ? __cxa_demangle(name, NULL, NULL, NULL)
+			      : NULL;
+
+	if (!plain)
+		return name;
+	free(name);
+	return plain;
+}
+
+char *symbol_file__name_at(const struct symbol_file *file, u64 address)
+{
+	size_t low = 0, high = file->symbols.count;
+	const struct symbol *symbol;
+	char *name;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (file->symbols.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	symbol = low ? &file->symbols.items[low - 1] : NULL;
+	if (!symbol || address - symbol->address >= MAX(symbol->size, 1))
+		return NULL;
+	name = xstrdup((const char *)file->names.items + symbol->name);
+	name[strcspn(name, "@")] = '\0'; /* its version */
+	return demangle(name);
+}

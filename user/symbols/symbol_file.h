@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The functions of one ELF file. */
+#pragma once
+
+#include "util/base.h"
+
+/* Opens a path as the traced process sees it. Returns a descriptor, or a negative errno. */
+struct file_opener {
+	int (*open)(void *context, u32 pid, const char *path);
+	void *context;
+	u32 pid;
+};
+
+struct symbol_file;
+
+/*
+ * Reads all that is needed from `fd`, and from a separate debug file if the opener finds one by
+ * build id or debug link. Returns NULL for what is no ELF file.
+ */
+struct symbol_file *symbol_file__read(int fd, const char *path, const struct file_opener *opener);
+void symbol_file__free(struct symbol_file *file);
+
+/* In hex; empty if it has none. */
+const char *symbol_file__build_id(const struct symbol_file *file);
+/* The demangled name of the function at an address as the file gives it, for free(); or NULL. */
+char *symbol_file__name_at(const struct symbol_file *file, u64 address);
+/* Takes over `name`, and returns it demangled if it is C++. */
+char *demangle(char *name);

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "timeline/events.h"
+#include "wire/names.h"
+
+#define UNKNOWN_NAME "(unknown)"
+#define DENSE_ID_SLACK 64
+#define CONTEXT_UNITS 5
+#define MAX_COUNTER_FACTS 32
+
+static void free_id_table(struct id_table *table)
+{
+	vec_free(&table->dense);
+	map__free(&table->sparse);
+}
+
+void image__free(struct image *image)
+{
+	free_id_table(&image->domains);
+	free_id_table(&image->others);
+	map_for_each(entry, &image->definitions)
+		vec_free(&((struct definition *)entry->value)->facts);
+	map__free_values(&image->definitions);
+	map__free_values(&image->sync_objects);
+	map__free_values(&image->flow_nodes);
+	vec_free(&image->ranges);
+	free(image);
+}
+
+static const char *find_id(const struct id_table *table, u32 id)
+{
+	if (id < table->dense.count && table->dense.items[id])
+		return table->dense.items[id];
+	return map__get(&table->sparse, id);
+}
+
+static struct definition *definition_of(struct image *image, u32 id)
+{
+	return map__get_or_make(&image->definitions, id, sizeof(struct definition));
+}
+
+static const char *describe_place(struct timeline *timeline, const char *text)
+{
+	struct code_place place;
+
+	if (!code_place__parse(text, &place))
+		return NULL;
+	return names__format(&timeline->names, "%s+0x%" PRIx64, basename(place.path),
+			     place.address);
+}
+
+/* Returns the name without its size. */
+static const char *add_range(struct timeline *timeline, struct image *image,
+			     const struct name_entry *entry)
+{
+	struct code_range range = { .start = name_entry__address(entry), .id = entry->id };
+	char *name;
+
+	range.size = strtoull(entry->text, &name, 16);
+	range.name = names__text(&timeline->names, name + (*name == ' '), NAME_MAX_LENGTH);
+	vec_push(&image->ranges, range);
+	return range.name;
+}
+
+static void add_fact(struct definition *counter, u32 kind, const char *text)
+{
+	if (kind == CONTEXT_UNITS)
+		counter->unit = text;
+	if (counter->facts.count < MAX_COUNTER_FACTS)
+		vec_push(&counter->facts, (struct counter_fact){ kind, text });
+}
+
+/* Notes what an entry says besides its text, and returns the text to show for it. */
+static const char *read_entry(struct timeline *timeline, struct image *image,
+			      const struct name_entry *entry)
+{
+	struct names *names = &timeline->names;
+	struct definition *definition;
+	const char *text;
+
+	if (entry->kind == NAME_CODE_RANGE)
+		return add_range(timeline, image, entry);
+	if (entry->kind == NAME_CODE_PLACE) {
+		definition_of(image, entry->owner)->place = describe_place(timeline, entry->text);
+		return names->empty;
+	}
+	text = names__text(names, entry->text, NAME_MAX_LENGTH);
+	if (entry->kind == NAME_COUNTER_CONTEXT) {
+		add_fact(definition_of(image, entry->owner), entry->detail, text);
+	} else if (entry->kind == NAME_SYNC) {
+		image__name_sync_object(image, name_entry__address(entry), entry->id, text);
+	} else if (entry->kind == NAME_CODE || entry->kind == NAME_TRACK) {
+		definition = definition_of(image, entry->id);
+		definition->kind = entry->kind;
+		definition->owner = entry->owner;
+		definition->address = name_entry__address(entry);
+	}
+	return text;
+}
+
+static void define(struct timeline *timeline, struct image *image, const struct name_entry *entry)
+{
+	struct id_table *table = entry->kind == NAME_DOMAIN ? &image->domains : &image->others;
+	const char *text;
+
+	/* A block can be sent twice. */
+	if (!entry->id || entry->id >= NAME_ID_OVERFLOW || find_id(table, entry->id))
+		return;
+	text = read_entry(timeline, image, entry);
+	if (entry->id < ++table->count * 2 + DENSE_ID_SLACK)
+		*vec_at(&table->dense, entry->id) = text;
+	else
+		map__put(&table->sparse, entry->id, (void *)text);
+	if (entry->flags & NAME_TRUNCATED)
+		timeline->summary.anomalies[ANOMALY_TRUNCATED_NAME]++;
+}
+
+void timeline__define_names(struct timeline *timeline, const struct record_names *record)
+{
+	struct image *image = names__image(&timeline->names, record->pid, record->image);
+	struct name_cursor cursor = name_cursor__of(record);
+	const struct name_entry *entry;
+
+	while ((entry = name_cursor__next(&cursor)))
+		define(timeline, image, entry);
+	if (cursor.at != cursor.end)
+		timeline->summary.anomalies[ANOMALY_MALFORMED]++;
+}
+
+void timeline__define_symbol(struct timeline *timeline, const struct record_symbol *record)
+{
+	struct image *image = names__image(&timeline->names, record->pid, record->image);
+
+	definition_of(image, record->id)->symbol = names__text(
+		&timeline->names, record->name, record__size(&record->head) - sizeof(*record));
+}
+
+static const char *resolve(struct timeline *timeline, const struct id_table *table, u32 id)
+{
+	const char *text = id ? find_id(table, id) : timeline->names.empty;
+
+	if (text)
+		return text;
+	timeline->summary.anomalies[ANOMALY_UNNAMED]++;
+	return names__text(&timeline->names, UNKNOWN_NAME, sizeof(UNKNOWN_NAME));
+}
+
+const char *timeline__domain_of(struct timeline *timeline, const struct image *image, u32 id)
+{
+	return resolve(timeline, &image->domains, id);
+}
+
+const char *image__range_name(const struct image *image, u64 address)
+{
+	const struct code_range *found = NULL;
+
+	vec_for_each(range, &image->ranges)
+		if (address - range->start < range->size && (!found || range->id > found->id))
+			found = range;
+	return found ? found->name : NULL;
+}
+
+const char *timeline__name_of(struct timeline *timeline, const struct image *image, u32 id)
+{
+	const char *text = resolve(timeline, &image->others, id);
+	struct definition *code = *text ? NULL : map__get(&image->definitions, id);
+
+	if (!code || code->kind != NAME_CODE)
+		return text;
+	if (!code->symbol)
+		code->symbol = image__range_name(image, code->address)
+				       ?: code->place
+				       ?: names__format(&timeline->names, "0x%" PRIx64, code->address);
+	return code->symbol;
+}
