@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "analyze/stats.h"
 
+#include "analyze/labels.h"
+
 #define ROWS_PER_PAGE 256
 
 static __attribute__((noinline)) struct span_stats *add_row(struct stats *stats,
@@ -70,16 +72,28 @@ static void count_point(void *context, const struct point *point)
 		point_tally__add(&stats->markers, point->label);
 	else if (point->kind == POINT_GROUP)
 		point_tally__add(&stats->groups, point->label);
+	else if (point->kind == POINT_HISTOGRAM)
+		histograms__add(&stats->histograms, point);
+	else if (point->kind == POINT_HEAP)
+		allocations__add(&stats->allocations, point);
+}
+
+static void note_exec(void *context, const struct sched_event *event)
+{
+	struct stats *stats = context;
+
+	if (event->kind == SCHED_EXEC)
+		allocations__end_process(&stats->allocations, event->thread->process);
 }
 
 struct observer stats__observer(struct stats *stats)
 {
-	return (struct observer){ .context = stats, .span_end = count_span, .point = count_point };
-}
-
-static int compare_labels(const struct label *a, const struct label *b)
-{
-	return strcmp(a->domain, b->domain) ?: strcmp(a->name, b->name);
+	return (struct observer){
+		.context = stats,
+		.span_end = count_span,
+		.point = count_point,
+		.sched = note_exec,
+	};
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -102,6 +116,8 @@ void stats__sort(struct stats *stats)
 	vec_sort(&stats->spans, compare_spans);
 	vec_sort(&stats->markers.rows, compare_points);
 	vec_sort(&stats->groups.rows, compare_points);
+	histograms__sort(&stats->histograms);
+	allocations__finish(&stats->allocations);
 }
 
 void stats__free(struct stats *stats)
@@ -114,4 +130,6 @@ void stats__free(struct stats *stats)
 	vec_free(&stats->pages);
 	point_tally__free(&stats->markers);
 	point_tally__free(&stats->groups);
+	histograms__free(&stats->histograms);
+	allocations__free(&stats->allocations);
 }

@@ -2,7 +2,9 @@
 /* Statistics per label, over all processes. */
 #pragma once
 
+#include "analyze/allocations.h"
 #include "analyze/distribution.h"
+#include "analyze/histograms.h"
 #include "timeline/timeline.h"
 #include "util/map.h"
 #include "util/vec.h"
@@ -32,10 +34,12 @@ struct stats {
 	VEC(struct span_stats *) spans;
 	struct point_tally markers;
 	struct point_tally groups;
+	struct histograms histograms;
+	struct allocations allocations;
 };
 
 struct observer stats__observer(struct stats *stats);
-/* Puts the largest total, or count, first in each list of rows. */
+/* Puts the largest total, or count, first in each list of rows. Nothing may be added after. */
 void stats__sort(struct stats *stats);
 void stats__free(struct stats *stats);
 

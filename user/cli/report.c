@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "analyze/stats.h"
 #include "cli/reading.h"
+#include "cli/report_sections.h"
+#include "export/json_values.h"
 #include "export/words.h"
-#include "util/json.h"
 #include "util/table.h"
 #include "util/units.h"
-
-static void put_label(struct json *json, const struct label *label)
-{
-	json__string(json, "domain", label->domain);
-	json__string(json, "name", label->name);
-}
 
 static void put_span_row(struct json *json, struct span_stats *row)
 {
 	json__open(json, NULL, '{');
-	put_label(json, row->label);
+	json__label(json, row->label);
 	json__unsigned(json, "count", row->durations.count);
 	json__unsigned(json, "total_ns", span_stats__total(row));
 	json__unsigned(json, "self_ns", row->self_ns);
@@ -33,7 +28,7 @@ static void put_tally(struct json *json, const char *key, struct point_tally *ta
 	json__open(json, key, '[');
 	vec_for_each(row, &tally->rows) {
 		json__open(json, NULL, '{');
-		put_label(json, (*row)->label);
+		json__label(json, (*row)->label);
 		json__unsigned(json, "count", (*row)->count);
 		json__close(json, '}');
 	}
@@ -51,6 +46,8 @@ static void print_json(struct output *out, struct stats *stats)
 	json__close(&json, ']');
 	put_tally(&json, "markers", &stats->markers);
 	put_tally(&json, "groups", &stats->groups);
+	put_histograms(&json, &stats->histograms);
+	put_heaps(&json, &stats->allocations);
 	json__end_line(&json);
 }
 
@@ -78,7 +75,7 @@ static void add_span_row(struct table *table, struct span_stats *row)
 	for (int state = 0; state < STATE_UNKNOWN; state++)
 		add_share(table, row->state_ns[state], unknown < total ? total : 0);
 	add_share(table, unknown, unknown ? total : 0);
-	/* A frame is named after its domain, which in OpenMP would fill the line twice. */
+	/* A frame is named after its domain, which would fill the line twice. */
 	table__cell(table, row->label->domain == row->label->name ? "(same)" : row->label->domain);
 	table__cell(table, row->label->name);
 }
@@ -179,6 +176,8 @@ static void print_tables(struct reading *reading, struct stats *stats)
 		print_spans(out, stats);
 	printed = print_tally(out, "MARKER", &stats->markers, printed);
 	printed = print_tally(out, "TASK GROUP", &stats->groups, printed);
+	printed = print_histograms(out, &stats->histograms, printed);
+	printed = print_heaps(out, &stats->allocations, printed);
 	if (!printed)
 		output__text(out, why_empty(reading));
 }
@@ -207,7 +206,8 @@ int report_main(int argc, char **argv)
 			"\n"
 			"Shows, for each domain and name, how long its tasks, regions and frames took,\n"
 			"and how much of that they spent running, runnable (waiting for a CPU) and\n"
-			"blocked. SELF leaves out nested tasks. The largest total comes first.",
+			"blocked. SELF leaves out nested tasks. The largest total comes first.\n"
+			"Markers, histograms, and the heap use and leaks of each process follow.",
 		.options_help = "      --json           Print JSON, with times in nanoseconds\n",
 		.examples = "  seatrace report\n"
 			    "  seatrace report server.data --from 10s --domain 'db*'\n"

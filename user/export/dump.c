@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* One event a line. The text has the fields of the JSON, less those that say nothing. */
 #include "export/export.h"
+#include "export/json_values.h"
 #include "export/words.h"
-#include "timeline/value.h"
-#include "util/json.h"
 
 #define ID_WIDTH 7
 #define THREAD_WIDTH 15
@@ -154,21 +153,11 @@ static void put_id(struct dump *dump, const char *key, const struct entity_id *i
 	json__close(&dump->json, ']');
 }
 
-static void put_number(struct json *json, struct number number)
-{
-	if (number.kind == NUMBER_UNSIGNED)
-		json__unsigned(json, NULL, number.as_unsigned);
-	else if (number.kind == NUMBER_SIGNED)
-		json__signed(json, NULL, number.as_signed);
-	else
-		json__real(json, NULL, number.as_real);
-}
-
 static void put_array(struct json *json, const struct value *value)
 {
 	json__open(json, NULL, '[');
 	for (u32 i = 0; i < value->count; i++)
-		put_number(json, value__number(value, i));
+		json__number(json, NULL, value__number(value, i));
 	json__close(json, ']');
 }
 
@@ -180,7 +169,7 @@ static void put_value(struct dump *dump, const struct value *value)
 		json__bytes(json, NULL, value->type == VALUE_TEXT ? escape_json : escape_hex,
 			    value->data, value->count);
 	} else if (value->count == 1) {
-		put_number(json, value__number(value, 0));
+		json__number(json, NULL, value__number(value, 0));
 	} else {
 		put_array(json, value);
 	}

@@ -1,41 +1,25 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Perfetto's own format. docs/reading.md says what becomes what. */
-#include <math.h>
-
 #include "export/export.h"
+#include "export/perfetto_heap.h"
 #include "export/perfetto_sched.h"
-#include "export/perfetto_tracks.h"
+#include "export/perfetto_slices.h"
 #include "export/words.h"
 #include "timeline/value.h"
 
-#define FLAG_FRESH_INTERNED 1
-#define FLAG_NEEDS_INTERNED 2
 #define PERFETTO_REALTIME 1
 #define PERFETTO_DEFAULT_CLOCK 6
-#define OWN_CATEGORY "seatrace"
-
-enum event_type {
-	TYPE_BEGIN = 1,
-	TYPE_END = 2,
-	TYPE_INSTANT = 3,
-	TYPE_COUNTER = 4,
-};
 
 struct perfetto {
 	const struct trace_summary *summary;
 	struct packets packets;
 	struct tracks tracks;
+	struct events events;
+	struct slices slices;
+	struct heap_counters heap;
 	struct bundles bundles;
 	bool has_header;
 	s64 last_time;
-	/* By label; 0 until it is interned. A name's id is its label's index plus 1. */
-	VEC(u32) category_ids;
-	struct map domains; /* from a domain's address to its category id */
-};
-
-struct track_event {
-	size_t packet;
-	size_t body;
 };
 
 /* Perfetto reads a switch's state by the kernel's version, and ours are those of 4.14 and later. */
@@ -98,211 +82,128 @@ static inline struct perfetto *advance(void *context, s64 time)
 	return perfetto;
 }
 
-static void put_interned(byte_vec *bytes, u32 table, u64 id, const char *text)
-{
-	size_t entry = proto__begin(bytes, table);
-
-	proto__integer(bytes, INTERNED_ENTRY_ID, id);
-	proto__string(bytes, INTERNED_ENTRY_TEXT, text);
-	proto__end(bytes, entry);
-}
-
-/* Adds the label's texts to the open packet, and returns its category id. */
-static u32 intern(struct perfetto *perfetto, const struct label *label)
-{
-	byte_vec *bytes = &perfetto->packets.bytes;
-	uintptr_t category = (uintptr_t)map__get(&perfetto->domains, (uintptr_t)label->domain);
-	size_t body = proto__begin(bytes, PACKET_INTERNED_DATA);
-
-	if (!category) {
-		category = perfetto->domains.count + 1;
-		map__put(&perfetto->domains, (uintptr_t)label->domain, (void *)category);
-		put_interned(bytes, INTERNED_CATEGORIES, category, label->domain);
-	}
-	put_interned(bytes, INTERNED_NAMES, label->index + 1, label->name);
-	proto__end(bytes, body);
-	return category;
-}
-
-/* `label` may be NULL. */
-static inline struct track_event begin_event(struct perfetto *perfetto, enum event_type type,
-					     u64 track, s64 time, const struct label *label)
-{
-	struct track_event event = { .packet = packets__begin(&perfetto->packets, SEQUENCE_EVENTS,
-							      time) };
-	byte_vec *bytes = &perfetto->packets.bytes;
-	u32 *category = label ? vec_at(&perfetto->category_ids, label->index) : NULL;
-
-	if (label) {
-		proto__integer(bytes, PACKET_SEQUENCE_FLAGS, FLAG_NEEDS_INTERNED);
-		if (unlikely(!*category))
-			*category = intern(perfetto, label);
-	}
-	event.body = proto__begin(bytes, PACKET_TRACK_EVENT);
-	proto__integer(bytes, TRACK_EVENT_TYPE, type);
-	proto__integer(bytes, TRACK_EVENT_TRACK, track);
-	if (label) {
-		proto__integer(bytes, TRACK_EVENT_CATEGORY_ID, *category);
-		proto__integer(bytes, TRACK_EVENT_NAME_ID, label->index + 1);
-	}
-	return event;
-}
-
-static inline void end_event(struct perfetto *perfetto, struct track_event event)
-{
-	proto__end(&perfetto->packets.bytes, event.body);
-	packets__end(&perfetto->packets, event.packet);
-}
-
-/* An instant that comes from us and not from the program. */
-static struct track_event begin_notice(struct perfetto *perfetto, u64 track, s64 time,
-				       const char *name)
-{
-	struct track_event event = begin_event(perfetto, TYPE_INSTANT, track, time, NULL);
-
-	proto__string(&perfetto->packets.bytes, TRACK_EVENT_CATEGORY, OWN_CATEGORY);
-	proto__string(&perfetto->packets.bytes, TRACK_EVENT_NAME, name);
-	return event;
-}
-
-static void put_number(byte_vec *bytes, struct number number)
-{
-	if (number.kind == NUMBER_UNSIGNED)
-		proto__integer(bytes, ANNOTATION_UNSIGNED, number.as_unsigned);
-	else if (number.kind == NUMBER_SIGNED)
-		proto__integer(bytes, ANNOTATION_SIGNED, number.as_signed);
-	else
-		proto__double(bytes, ANNOTATION_DOUBLE, number.as_real);
-}
-
-static void annotate(byte_vec *bytes, const char *key, const struct value *value)
-{
-	size_t annotation = proto__begin(bytes, TRACK_EVENT_ANNOTATIONS);
-
-	proto__string(bytes, ANNOTATION_NAME, *key ? key : "value");
-	if (!value__is_numeric(value) || !value->count) {
-		proto__escaped(bytes, ANNOTATION_STRING,
-			       value->type == VALUE_TEXT ? escape_utf8 : escape_hex, value->data,
-			       value->count);
-	} else if (value->count == 1) {
-		put_number(bytes, value__number(value, 0));
-	} else {
-		for (u32 i = 0; i < value->count; i++) {
-			size_t item = proto__begin(bytes, ANNOTATION_ITEMS);
-
-			put_number(bytes, value__number(value, i));
-			proto__end(bytes, item);
-		}
-	}
-	proto__end(bytes, annotation);
-}
-
-static void annotate_text(byte_vec *bytes, const char *key, const char *text)
-{
-	annotate(bytes, key,
-		 &(struct value){ .type = VALUE_TEXT, .count = strlen(text), .data = text });
-}
-
-static void annotate_count(byte_vec *bytes, const char *key, u64 count)
-{
-	annotate(bytes, key, &(struct value){ .type = VALUE_U64, .count = 1, .data = &count });
-}
-
-static void write_begin(struct perfetto *perfetto, u64 track, const struct span *span)
-{
-	end_event(perfetto, begin_event(perfetto, TYPE_BEGIN, track, span->start, span->label));
-}
-
 static void on_span_begin(void *context, struct span *span)
 {
-	struct perfetto *perfetto = advance(context, span->start);
-
-	if (span->kind != SPAN_TASK)
-		return;
-	span->observer_data = tracks__thread(&perfetto->tracks, span->thread, span->start);
-	write_begin(perfetto, span->observer_data, span);
+	slices__begin(&advance(context, span->start)->slices, span);
 }
 
 static void on_span_end(void *context, struct span *span)
 {
-	static const char *const cuts[] = {
-		[CUT_START] = "start", [CUT_END] = "end", [CUT_START | CUT_END] = "both"
-	};
-	struct perfetto *perfetto = advance(context, span->end);
-	byte_vec *bytes = &perfetto->packets.bytes;
-	u64 track = span->observer_data;
-	struct track_event event;
-
-	/* A lane can be chosen only now that both times are known. Perfetto sorts the events. */
-	if (!track) {
-		track = tracks__lane(&perfetto->tracks, span);
-		write_begin(perfetto, track, span);
-	}
-	event = begin_event(perfetto, TYPE_END, track, span->end, NULL);
-	for (const struct argument *argument = span->arguments; argument; argument = argument->next)
-		annotate(bytes, argument->key, &argument->value);
-	if (span->cut)
-		annotate_text(bytes, "seatrace_cut", cuts[span->cut & (CUT_START | CUT_END)]);
-	end_event(perfetto, event);
+	slices__end(&advance(context, span->end)->slices, span);
 }
 
-static void write_counter(struct perfetto *perfetto, const struct point *sample)
+static u64 marker_track(struct tracks *tracks, const struct point *point)
 {
-	struct number number = value__number(&sample->value, 0);
-	struct track_event event;
-
-	/* They would leave the whole track with no scale to draw it by. */
-	if (number.kind == NUMBER_REAL && !isfinite(number.as_real))
-		return;
-	event = begin_event(perfetto, TYPE_COUNTER, tracks__counter(&perfetto->tracks, sample),
-			    sample->time, NULL);
-	if (number.kind == NUMBER_REAL ||
-	    (number.kind == NUMBER_UNSIGNED && number.as_unsigned > INT64_MAX))
-		proto__double(&perfetto->packets.bytes, TRACK_EVENT_DOUBLE,
-			      number__to_double(number));
-	else
-		proto__integer(&perfetto->packets.bytes, TRACK_EVENT_INTEGER, number.as_signed);
-	end_event(perfetto, event);
-}
-
-static u64 instant_track(struct tracks *tracks, const struct point *point)
-{
-	const struct process *process = point->thread->process;
-
-	if (point->kind == POINT_GROUP)
-		return tracks__named(tracks, process, "Task groups", point->time);
-	if (point->kind == POINT_METADATA)
-		return tracks__named(tracks, process, "Metadata", point->time);
-	if (point->kind == POINT_CONTROL)
-		return tracks__named(tracks, process, "Collection", point->time);
 	if (point->scope == SCOPE_GLOBAL)
-		return tracks__named(tracks, NULL, "Global markers", point->time);
+		return tracks__named(tracks, 0, "Global markers", point->time);
 	if (point->scope == SCOPE_PROCESS)
-		return tracks__named(tracks, process, "Markers", point->time);
-	return tracks__thread(tracks, point->thread, point->time);
+		return tracks__named(
+			tracks, tracks__group(tracks, point->thread, point->track, point->time),
+			"Markers", point->time);
+	return tracks__timeline(tracks, point->thread, point->track, point->time);
+}
+
+static u64 process_track(struct tracks *tracks, const struct point *point, const char *name)
+{
+	return tracks__named(tracks, tracks__process(tracks, point->thread->process, point->time),
+			     name, point->time);
+}
+
+static u64 metadata_track(struct tracks *tracks, const struct point *point)
+{
+	u64 parent = 0;
+
+	if (point->scope == SCOPE_THREAD)
+		parent = tracks__timeline(tracks, point->thread, point->track, point->time);
+	else if (point->scope != SCOPE_GLOBAL)
+		parent = tracks__group(tracks, point->thread, point->track, point->time);
+	return tracks__named(tracks, parent, "Metadata", point->time);
+}
+
+static void write_metadata(struct perfetto *perfetto, const struct point *point)
+{
+	struct track_event event;
+
+	/* A span's comes again as an argument, when it ends. */
+	if (point->span || slices__describe_instant(&perfetto->slices, point))
+		return;
+	event = events__begin(&perfetto->events, TYPE_INSTANT,
+			      metadata_track(&perfetto->tracks, point), point->time, point->label);
+	annotate(&perfetto->packets.bytes, point->label->name, &point->value);
+	annotate_id(&perfetto->packets.bytes, "seatrace_id", &point->id);
+	events__end(&perfetto->events, event);
+}
+
+/* An instant on one of the process's tracks, with whatever its kind has to say. */
+static void write_instant(struct perfetto *perfetto, const struct point *point, const char *track)
+{
+	struct track_event event = events__begin(
+		&perfetto->events, TYPE_INSTANT, process_track(&perfetto->tracks, point, track),
+		point->time, point->kind == POINT_CONTROL ? NULL : point->label);
+	byte_vec *bytes = &perfetto->packets.bytes;
+
+	if (point->kind == POINT_CONTROL) {
+		name_notice(bytes, control_word(point->detail));
+	} else if (point->kind == POINT_HISTOGRAM) {
+		annotate_array(bytes, "x", &point->x);
+		annotate_array(bytes, "y", &point->value);
+	} else if (point->kind == POINT_SYNC) {
+		annotate_text(bytes, "action", sync_word(point->detail));
+		annotate_address(bytes, point->address);
+	} else {
+		annotate_text(bytes, "action", code_word(point->detail));
+		annotate_address(bytes, point->address);
+		annotate_count(bytes, "size", point->size);
+	}
+	events__end(&perfetto->events, event);
 }
 
 static void on_point(void *context, const struct point *point)
 {
 	struct perfetto *perfetto = advance(context, point->time);
-	struct track_event event;
-	u64 track;
+	struct tracks *tracks = &perfetto->tracks;
 
-	if (point->kind == POINT_COUNTER) {
-		write_counter(perfetto, point);
-		return;
+	switch (point->kind) {
+	case POINT_MARKER:
+		slices__instant(&perfetto->slices, point, marker_track(tracks, point));
+		break;
+	case POINT_GROUP:
+		slices__instant(&perfetto->slices, point,
+				process_track(tracks, point, "Task groups"));
+		break;
+	case POINT_METADATA:
+		write_metadata(perfetto, point);
+		break;
+	case POINT_COUNTER:
+		events__sample(&perfetto->events, tracks__counter(tracks, point), point->time,
+			       value__number(&point->value, 0));
+		break;
+	case POINT_CONTROL:
+		write_instant(perfetto, point, "Collection");
+		break;
+	case POINT_RELATION:
+		slices__relate(&perfetto->slices, point);
+		break;
+	case POINT_ID:
+		slices__renew_id(&perfetto->slices, point);
+		break;
+	case POINT_HISTOGRAM:
+		write_instant(perfetto, point, "Histograms");
+		break;
+	case POINT_SYNC:
+		/* The other calls show as waits and holds. */
+		if (point->detail <= SYNC_DESTROY)
+			write_instant(perfetto, point, "Sync objects");
+		break;
+	case POINT_HEAP:
+		heap_counters__add(&perfetto->heap, point);
+		break;
+	case POINT_CODE:
+		write_instant(perfetto, point, "Code");
+		break;
+	case POINT_KINDS:
+		break;
 	}
-	/* It comes again as an argument, when its span ends. */
-	if (point->kind == POINT_METADATA && point->span)
-		return;
-	track = instant_track(&perfetto->tracks, point);
-	if (point->kind == POINT_CONTROL)
-		event = begin_notice(perfetto, track, point->time, control_word(point->detail));
-	else
-		event = begin_event(perfetto, TYPE_INSTANT, track, point->time, point->label);
-	if (point->kind == POINT_METADATA)
-		annotate(&perfetto->packets.bytes, point->label->name, &point->value);
-	end_event(perfetto, event);
 }
 
 /* Scheduler events do not say which process a thread belongs to; its track does. */
@@ -321,15 +222,19 @@ static void on_sched(void *context, const struct sched_event *event)
 		introduce(perfetto, event->thread, event->time);
 	introduce(perfetto, event->other, event->time);
 	bundles__add(&perfetto->bundles, event);
+	if (event->kind == SCHED_EXEC)
+		heap_counters__exec(&perfetto->heap, event);
 }
 
 static void on_loss(void *context, const struct loss *loss)
 {
 	struct perfetto *perfetto = advance(context, loss->start);
-	u64 track = tracks__named(&perfetto->tracks, NULL, "Lost events", loss->start);
-	struct track_event event = begin_notice(perfetto, track, loss->start, "lost events");
+	u64 track = tracks__named(&perfetto->tracks, 0, "Lost events", loss->start);
+	struct track_event event =
+		events__begin(&perfetto->events, TYPE_INSTANT, track, loss->start, NULL);
 	byte_vec *bytes = &perfetto->packets.bytes;
 
+	name_notice(bytes, "lost events");
 	annotate_text(bytes, "what", loss_word(loss->what));
 	annotate_count(bytes, "count", loss->count);
 	annotate_count(bytes, "duration_ns", (u64)loss->end - loss->start);
@@ -337,7 +242,7 @@ static void on_loss(void *context, const struct loss *loss)
 		annotate_count(bytes, "cpu", loss->cpu);
 	if (loss->thread)
 		annotate_count(bytes, "tid", loss->thread->tid);
-	end_event(perfetto, event);
+	events__end(&perfetto->events, event);
 	bundles__add_loss(&perfetto->bundles, loss);
 }
 
@@ -356,6 +261,11 @@ int export_perfetto(struct timeline *timeline, struct trace_reader *reader, stru
 		.summary = timeline__summary(timeline),
 		.packets = { .out = out },
 		.tracks = { .packets = &perfetto.packets },
+		.events = { .packets = &perfetto.packets },
+		.slices = { .events = &perfetto.events, .tracks = &perfetto.tracks },
+		.heap = { .events = &perfetto.events,
+			  .tracks = &perfetto.tracks,
+			  .host = &timeline__summary(timeline)->host },
 		.bundles = { .packets = &perfetto.packets },
 	};
 	const struct observer observer = {
@@ -368,6 +278,7 @@ int export_perfetto(struct timeline *timeline, struct trace_reader *reader, stru
 	};
 	int err = timeline__play(timeline, reader, &observer);
 
+	slices__finish(&perfetto.slices);
 	if (!err)
 		write_ending(&perfetto, timeline);
 	bundles__finish(&perfetto.bundles,
@@ -376,7 +287,7 @@ int export_perfetto(struct timeline *timeline, struct trace_reader *reader, stru
 
 	tracks__free(&perfetto.tracks);
 	vec_free(&perfetto.packets.bytes);
-	vec_free(&perfetto.category_ids);
-	map__free(&perfetto.domains);
+	events__free(&perfetto.events);
+	heap_counters__free(&perfetto.heap);
 	return err;
 }

@@ -3,6 +3,7 @@
 
 /* Bounds the search for a free lane. Past it, a new lane takes an old one's place in the list. */
 #define MAX_LANES 1024
+#define UNIT_BYTES 3
 
 struct lane {
 	u64 uuid;
@@ -96,28 +97,44 @@ void tracks__update_names(struct tracks *tracks, const struct thread *thread, s6
 	tracks__process(tracks, thread->process, time);
 }
 
-static u64 add_track(struct tracks *tracks, const struct process *process, const char *name,
-		     bool is_counter, s64 time)
+/* Leaves the descriptor open. A parent of 0 makes a global track. */
+static struct descriptor begin_track(struct tracks *tracks, u64 parent, const char *name, s64 time)
 {
-	u64 parent = process ? tracks__process(tracks, process, time) : 0;
 	struct descriptor descriptor = begin_descriptor(tracks, ++tracks->last_uuid, time);
-	byte_vec *bytes = &tracks->packets->bytes;
 
-	proto__string(bytes, DESCRIPTOR_NAME, name);
+	proto__string(&tracks->packets->bytes, DESCRIPTOR_NAME, name);
 	if (parent)
-		proto__integer(bytes, DESCRIPTOR_PARENT, parent);
-	if (is_counter)
-		proto__end(bytes, proto__begin(bytes, DESCRIPTOR_COUNTER));
+		proto__integer(&tracks->packets->bytes, DESCRIPTOR_PARENT, parent);
+	return descriptor;
+}
+
+static u64 add_track(struct tracks *tracks, u64 parent, const char *name, s64 time)
+{
+	end_descriptor(tracks, begin_track(tracks, parent, name, time));
+	return tracks->last_uuid;
+}
+
+u64 tracks__add_counter(struct tracks *tracks, u64 parent, const char *name, const char *unit,
+			s64 time)
+{
+	struct descriptor descriptor = begin_track(tracks, parent, name, time);
+	byte_vec *bytes = &tracks->packets->bytes;
+	size_t counter = proto__begin(bytes, DESCRIPTOR_COUNTER);
+
+	if (unit && strcmp(unit, "bytes") == 0)
+		proto__integer(bytes, DESCRIPTOR_COUNTER_UNIT, UNIT_BYTES);
+	else if (unit)
+		proto__string(bytes, DESCRIPTOR_COUNTER_UNIT_NAME, unit);
+	proto__end(bytes, counter);
 	end_descriptor(tracks, descriptor);
 	return tracks->last_uuid;
 }
 
 /* `what` and `detail` are constants, labels or interned names, so their addresses identify them. */
-static struct named_track *find_named(struct tracks *tracks, const struct process *process,
-				      const void *what, const void *detail)
+static struct named_track *find_named(struct tracks *tracks, u64 parent, const void *what,
+				      const void *detail)
 {
-	const u64 identity[] = { process ? process->index + 1 : 0, (uintptr_t)what,
-				 (uintptr_t)detail };
+	const u64 identity[] = { parent, (uintptr_t)what, (uintptr_t)detail };
 	u64 key = hash_bytes(identity, sizeof(identity));
 	struct named_track *track = map__get(&tracks->named, key);
 
@@ -128,36 +145,69 @@ static struct named_track *find_named(struct tracks *tracks, const struct proces
 	return track;
 }
 
-u64 tracks__named(struct tracks *tracks, const struct process *process, const char *name, s64 time)
+u64 tracks__named(struct tracks *tracks, u64 parent, const char *name, s64 time)
 {
-	struct named_track *track = find_named(tracks, process, name, NULL);
+	struct named_track *track = find_named(tracks, parent, name, NULL);
 
 	if (!track->uuid)
-		track->uuid = add_track(tracks, process, name, false, time);
+		track->uuid = add_track(tracks, parent, name, time);
 	return track->uuid;
+}
+
+u64 tracks__group(struct tracks *tracks, const struct thread *thread, const struct track *track,
+		  s64 time)
+{
+	u64 process = tracks__process(tracks, thread->process, time);
+
+	return track && track->group ? tracks__named(tracks, process, track->group, time) : process;
+}
+
+u64 tracks__virtual(struct tracks *tracks, const struct thread *thread, const struct track *track,
+		    s64 time)
+{
+	u64 *uuid = vec_at(&tracks->virtuals, track->index);
+
+	if (!*uuid)
+		*uuid = add_track(tracks, tracks__group(tracks, thread, track, time), track->name,
+				  time);
+	return *uuid;
 }
 
 u64 tracks__counter(struct tracks *tracks, const struct point *sample)
 {
-	const struct process *process = sample->thread->process;
-	struct named_track *track = find_named(tracks, process, sample->label, NULL);
+	u64 parent = sample->track
+			     ? tracks__virtual(tracks, sample->thread, sample->track, sample->time)
+			     : tracks__process(tracks, sample->thread->process, sample->time);
+	struct named_track *track = find_named(tracks, parent, sample->label, NULL);
 
 	if (!track->uuid)
-		track->uuid = add_track(tracks, process, sample->label->name, true, sample->time);
+		track->uuid = tracks__add_counter(tracks, parent, sample->label->name, sample->unit,
+						  sample->time);
 	return track->uuid;
 }
 
 u64 tracks__lane(struct tracks *tracks, const struct span *span)
 {
-	static const char *const plurals[SPAN_KINDS] = {
-		[SPAN_TASK] = "tasks",	    [SPAN_OVERLAPPED] = "overlapped tasks",
-		[SPAN_REGION] = "regions",  [SPAN_FRAME] = "frames",
-		[SPAN_EVENT] = "events",    [SPAN_MARK] = "marks",
-		[SPAN_SYNC_WAIT] = "waits", [SPAN_SYNC_HOLD] = "holds",
+	static const struct {
+		const char *title;
+		bool by_domain;
+		bool by_thread;
+	} kinds[SPAN_KINDS] = {
+		[SPAN_TASK] = { "tasks", .by_domain = true, .by_thread = true },
+		[SPAN_OVERLAPPED] = { "overlapped tasks", .by_domain = true },
+		[SPAN_REGION] = { "regions", .by_domain = true },
+		[SPAN_FRAME] = { "frames", .by_domain = true },
+		[SPAN_EVENT] = { "Events", .by_thread = true },
+		[SPAN_MARK] = { .title = "Marks" },
+		[SPAN_SYNC_WAIT] = { "Sync waits", .by_thread = true },
+		[SPAN_SYNC_HOLD] = { "Sync holds", .by_thread = true },
 	};
-	const struct process *process = span->thread->process;
-	const char *domain = span->label->domain, *plural = plurals[span->kind];
-	struct named_track *group = find_named(tracks, process, plural, domain);
+	const char *domain = kinds[span->kind].by_domain ? span->label->domain : NULL;
+	const char *title = kinds[span->kind].title;
+	u64 parent = span->track || kinds[span->kind].by_thread
+			     ? tracks__timeline(tracks, span->thread, span->track, span->end)
+			     : tracks__process(tracks, span->thread->process, span->end);
+	struct named_track *group = find_named(tracks, parent, title, domain);
 	u64 start = packet_time(span->start), end = packet_time(span->end), uuid;
 	char *name;
 
@@ -171,8 +221,8 @@ u64 tracks__lane(struct tracks *tracks, const struct span *span)
 			continue;
 		return lane->uuid;
 	}
-	name = xasprintf("%s %s", domain, plural);
-	uuid = add_track(tracks, process, name, false, span->end);
+	name = domain ? xasprintf("%s %s", domain, title) : xstrdup(title);
+	uuid = add_track(tracks, parent, name, span->end);
 	free(name);
 	if (group->lanes.count < MAX_LANES)
 		vec_push(&group->lanes, (struct lane){ uuid, start, end });
@@ -186,6 +236,7 @@ void tracks__free(struct tracks *tracks)
 	map_for_each(entry, &tracks->named)
 		vec_free(&((struct named_track *)entry->value)->lanes);
 	map__free_values(&tracks->named);
+	vec_free(&tracks->virtuals);
 	vec_free(&tracks->threads);
 	vec_free(&tracks->processes);
 }

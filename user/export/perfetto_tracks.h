@@ -20,6 +20,7 @@ struct tracks {
 	u64 last_uuid;
 	VEC(struct described) threads;
 	VEC(struct described) processes;
+	VEC(u64) virtuals;
 	struct map named; /* of struct named_track */
 };
 
@@ -35,8 +36,25 @@ static inline u64 tracks__thread(struct tracks *tracks, const struct thread *thr
 }
 
 u64 tracks__process(struct tracks *tracks, const struct process *process, s64 time);
-/* A track for instants: of a process, or global if that is NULL. `name` is a constant. */
-u64 tracks__named(struct tracks *tracks, const struct process *process, const char *name, s64 time);
+u64 tracks__virtual(struct tracks *tracks, const struct thread *thread, const struct track *track,
+		    s64 time);
+
+/* Where a thread's own events go: the virtual track, or the thread if that is NULL. */
+static inline u64 tracks__timeline(struct tracks *tracks, const struct thread *thread,
+				   const struct track *track, s64 time)
+{
+	return unlikely(track) ? tracks__virtual(tracks, thread, track, time)
+			       : tracks__thread(tracks, thread, time);
+}
+
+/* Where its process's events go: the virtual track's group, if there is one. */
+u64 tracks__group(struct tracks *tracks, const struct thread *thread, const struct track *track,
+		  s64 time);
+/* A track under another, or global if `parent` is 0. `name` is a constant or interned. */
+u64 tracks__named(struct tracks *tracks, u64 parent, const char *name, s64 time);
+/* A new track at each call. `unit` may be NULL. */
+u64 tracks__add_counter(struct tracks *tracks, u64 parent, const char *name, const char *unit,
+			s64 time);
 u64 tracks__counter(struct tracks *tracks, const struct point *sample);
 /* A track that is free for the whole of a span that has ended and does not nest. */
 u64 tracks__lane(struct tracks *tracks, const struct span *span);

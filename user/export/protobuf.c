@@ -13,11 +13,19 @@ void proto__end_long(byte_vec *bytes, size_t body)
 	bytes->count += extra;
 }
 
-void proto__double(byte_vec *bytes, u32 field, double value)
+void proto__fixed64(byte_vec *bytes, u32 field, u64 value)
 {
 	u8 *end = mempcpy(proto_tag(bytes, field, PROTO_FIXED64), &value, sizeof(value));
 
 	bytes->count = end - bytes->items;
+}
+
+void proto__double(byte_vec *bytes, u32 field, double value)
+{
+	u64 bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	proto__fixed64(bytes, field, bits);
 }
 
 void proto__escaped(byte_vec *bytes, u32 field, escape_fn *escape, const char *text, size_t size)

@@ -63,6 +63,7 @@ static inline void proto__end(byte_vec *bytes, size_t body)
 		proto__end_long(bytes, body);
 }
 
+void proto__fixed64(byte_vec *bytes, u32 field, u64 value);
 void proto__double(byte_vec *bytes, u32 field, double value);
 void proto__escaped(byte_vec *bytes, u32 field, escape_fn *escape, const char *text, size_t size);
 /* Strings must be UTF-8, so invalid bytes are replaced. */

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "cli/report_sections.h"
+#include "export/json_values.h"
+#include "util/table.h"
+#include "util/units.h"
+
+#define BAR "########################################"
+
+void put_histograms(struct json *json, const struct histograms *histograms)
+{
+	json__open(json, "histograms", '[');
+	vec_for_each(row, &histograms->rows) {
+		json__open(json, NULL, '{');
+		json__label(json, (*row)->label);
+		json__unsigned(json, "count", (*row)->submissions);
+		json__unsigned(json, "dropped", (*row)->dropped);
+		json__open(json, "bins", '[');
+		vec_for_each(bin, &(*row)->bins) {
+			json__open(json, NULL, '{');
+			json__number(json, "x", bin->x);
+			json__number(json, "y", bin->y);
+			json__close(json, '}');
+		}
+		json__close(json, ']');
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
+static struct formatted format_number(struct number number)
+{
+	struct formatted result;
+
+	if (number.kind == NUMBER_UNSIGNED)
+		return format_count(number.as_unsigned);
+	if (number.kind == NUMBER_SIGNED && number.as_signed >= 0)
+		return format_count(number.as_signed);
+	if (number.kind == NUMBER_SIGNED)
+		snprintf(result.text, sizeof(result.text), "-%.30s",
+			 format_count(-(u64)number.as_signed).text);
+	else
+		snprintf(result.text, sizeof(result.text), "%.10g", number.as_real);
+	return result;
+}
+
+static void add_bin_rows(struct table *table, void *context)
+{
+	const struct histogram *histogram = context;
+	const size_t full = strlen(BAR);
+	double tallest = 0;
+
+	vec_for_each(bin, &histogram->bins)
+		tallest = fmax(tallest, number__to_double(bin->y));
+	vec_for_each(bin, &histogram->bins) {
+		double share = number__to_double(bin->y) / tallest;
+		size_t length = share > 0 && share <= 1 ? (size_t)ceil(share * (double)full) : 0;
+
+		table__cell(table, format_number(bin->x).text);
+		table__cell(table, format_number(bin->y).text);
+		table__cell(table, &BAR[full - length]);
+	}
+}
+
+bool print_histograms(struct output *out, const struct histograms *histograms, bool follows_table)
+{
+	static const struct column columns[] = {
+		{ .title = "X" },
+		{ .title = "Y" },
+		{ .title = "RELATIVE", .left = true },
+	};
+
+	vec_for_each(row, &histograms->rows) {
+		output__text(out, follows_table ? "\nHistogram " : "Histogram ");
+		output__name(out, (*row)->label->domain);
+		output__char(out, ':');
+		output__name(out, (*row)->label->name);
+		output__char(out, '\n');
+		print_table(out, columns, ARRAY_SIZE(columns), add_bin_rows, *row);
+		if ((*row)->dropped)
+			output__printf(out, "Points left out, for too many values of x: %s\n",
+				       format_count((*row)->dropped).text);
+		follows_table = true;
+	}
+	return follows_table;
+}

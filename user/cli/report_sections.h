@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The parts of `report` that are not about time. */
+#pragma once
+
+#include "analyze/stats.h"
+#include "util/json.h"
+
+void put_histograms(struct json *json, const struct histograms *histograms);
+void put_heaps(struct json *json, const struct allocations *allocations);
+
+/* These return whether anything has been printed by now. */
+bool print_histograms(struct output *out, const struct histograms *histograms, bool follows_table);
+bool print_heaps(struct output *out, const struct allocations *allocations, bool follows_table);
