@@ -21,8 +21,8 @@ endif
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-format-nonliteral -Wno-unused-parameter $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-ALL_CPPFLAGS := -D_GNU_SOURCE -DSEATRACE_VERSION='"$(VERSION)"' -Iuser -I. -isystem $(O)/gen \
-	$(CPPFLAGS)
+ALL_CPPFLAGS := -D_GNU_SOURCE -DSEATRACE_VERSION='"$(VERSION)"' -Iuser -I. -Iinclude \
+	-isystem $(O)/gen $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 $(WARNINGS) $(SANITIZERS) -pthread -MMD -MP $(CFLAGS)
 ALL_LDFLAGS := $(SANITIZERS) -pthread -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
 

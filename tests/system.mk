@@ -3,21 +3,22 @@
 
 PROGRAM_SOURCES := tests/system/programs
 PROGRAMS := $(O)/tests/programs
-PROGRAM_DEPS := $(wildcard $(PROGRAM_SOURCES)/*.h) $(ITT_FILES)
+PROGRAM_DEPS := $(wildcard $(PROGRAM_SOURCES)/*.h) $(ITT_FILES) user/wire/itt.h
 
 .PHONY: test-programs intel-test-programs
 test-programs: $(PROGRAMS)/openmp-libgomp $(addprefix $(PROGRAMS)/, \
 	$(basename $(notdir $(wildcard $(PROGRAM_SOURCES)/*.c $(PROGRAM_SOURCES)/*.cpp))))
 intel-test-programs: $(PROGRAMS)/annotations-intel $(PROGRAMS)/server-intel
 
+$(PROGRAMS)/handshake: CLIENT_CFLAGS += -Iuser
 $(PROGRAMS)/onednn: PROGRAM_LIBS := -ldnnl
 $(PROGRAMS)/tbb: PROGRAM_LIBS := -ltbb
 
 $(PROGRAMS)/%: $(PROGRAM_SOURCES)/%.c $(PROGRAM_DEPS)
-	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS),$(PROGRAM_LIBS))
+	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS),$(ITT_LIBS) $(PROGRAM_LIBS))
 
 $(PROGRAMS)/%: $(PROGRAM_SOURCES)/%.cpp $(PROGRAM_DEPS)
-	$(call build_client,$(CXX) $(CLIENT_CXXFLAGS) $(ITT_CFLAGS),$(PROGRAM_LIBS))
+	$(call build_client,$(CXX) $(CLIENT_CXXFLAGS) $(ITT_CFLAGS),$(ITT_LIBS) $(PROGRAM_LIBS))
 
 # NAME-intel is NAME with Intel's header and static part, found in the folder $(INTEL_ITT).
 $(PROGRAMS)/%-intel: $(PROGRAM_SOURCES)/%.c $(PROGRAM_DEPS)

@@ -11,6 +11,9 @@ tidy/%.c: %.c
 tidy/user/record/%.c: user/record/%.c $(O)/gen/seatrace.skel.h
 	$(call tidy,$(ALL_CPPFLAGS) -std=gnu11)
 
+tidy/user/loader/%.c: user/loader/%.c $(O)/gen/itt_entry_points.h
+	$(call tidy,$(ALL_CPPFLAGS) -std=gnu11)
+
 tidy/bpf/%.c: bpf/%.c
 	$(call tidy,$(BPF_CFLAGS))
 
@@ -18,7 +21,7 @@ tidy/tools/examples/%.c: tools/examples/%.c
 	$(call tidy,$(CLIENT_CFLAGS) $(ITT_CFLAGS))
 
 tidy/tests/system/%.c: tests/system/%.c
-	$(call tidy,$(CLIENT_CFLAGS) $(ITT_CFLAGS) -fopenmp)
+	$(call tidy,$(CLIENT_CFLAGS) -Iuser $(ITT_CFLAGS) -fopenmp)
 
 tidy/%.cpp: %.cpp
 	$(call tidy,$(CLIENT_CXXFLAGS) $(ITT_CFLAGS))

@@ -4,8 +4,9 @@
 CLIENT_FLAGS := -D_GNU_SOURCE -O2 -g -pthread -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
 CLIENT_CFLAGS := -std=gnu11 $(CLIENT_FLAGS)
 CLIENT_CXXFLAGS := -std=c++17 $(CLIENT_FLAGS)
-ITT_CFLAGS := -Itools/examples/mini_itt
-ITT_FILES := tools/examples/mini_itt/ittnotify.h
+ITT_CFLAGS := -Iinclude
+ITT_LIBS := $(O)/lib/libittnotify.a
+ITT_FILES := $(wildcard include/*.h* include/*/*.h) $(ITT_LIBS)
 
 # $(call build_client,COMPILER AND FLAGS,LIBRARIES)
 define build_client
@@ -18,4 +19,4 @@ endef
 examples: $(patsubst tools/%.c,$(O)/%,$(wildcard tools/examples/*.c))
 
 $(O)/examples/%: tools/examples/%.c $(ITT_FILES)
-	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS))
+	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS),$(ITT_LIBS))

@@ -1,31 +1,30 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The structures that an ITT client and its collector share. */
+/* The structures that only a loader and its collector see. */
 #pragma once
 
+#include <ittnotify/types.h>
 #include <pthread.h>
 
-typedef struct ___itt_domain {
-	volatile int flags;
-	const char *nameA;
-	void *nameW;
-	int extra1;
-	void *extra2;
-	struct ___itt_domain *next;
-} __itt_domain;
-
-typedef struct ___itt_string_handle {
-	const char *strA;
-	void *strW;
-	int extra1;
-	void *extra2;
-	struct ___itt_string_handle *next;
-} __itt_string_handle;
-
-typedef struct ___itt_id {
-	unsigned long long d1, d2, d3;
-} __itt_id;
-
-#define __itt_timestamp_none (~0ULL)
+typedef enum {
+	__itt_group_none = 0,
+	__itt_group_legacy = 1 << 0,
+	__itt_group_control = 1 << 1,
+	__itt_group_thread = 1 << 2,
+	__itt_group_mark = 1 << 3,
+	__itt_group_sync = 1 << 4,
+	__itt_group_fsync = 1 << 5,
+	__itt_group_jit = 1 << 6,
+	__itt_group_model = 1 << 7,
+	__itt_group_counter = 1 << 8,
+	__itt_group_frame = 1 << 9,
+	__itt_group_stitch = 1 << 10,
+	__itt_group_heap = 1 << 11,
+	__itt_group_structure = 1 << 12,
+	__itt_group_suppress = 1 << 13,
+	__itt_group_arrays = 1 << 14,
+	__itt_group_module = 1 << 15,
+	__itt_group_all = -1,
+} __itt_group_id;
 
 typedef struct ___itt_counter_info {
 	const char *nameA;
@@ -68,6 +67,6 @@ typedef struct ___itt_global {
 	int state;
 	__itt_counter_info_t *counter_list;
 	unsigned int ipt_collect_events;
-	void *histogram_list;
-	void *counter_metadata_list;
+	__itt_histogram *histogram_list;
+	__itt_counter_metadata *counter_metadata_list;
 } __itt_global;

@@ -4,30 +4,29 @@
  * All that the client owns ends at a guard page and is made unreadable when freed, so a collector
  * that reads too far or too late crashes.
  */
+#define INTEL_ITTNOTIFY_API_PRIVATE
+#include <dlfcn.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
 
 #include "support.h"
+#include "wire/itt.h"
 
 #define GARBAGE 0xa5
 #define STATE_LOADED 4
-#define ENDS_BEFORE(field) offsetof(struct mini_itt_global, field)
+#define ENDS_BEFORE(field) offsetof(__itt_global, field)
 
-struct mini_itt_counter {
-	const char *nameA, *nameW, *domainA, *domainW;
-	int type;
-	long index;
-	int extra1;
-	void *extra2;
-	__itt_counter next;
-};
+/* The calls that this client knows. */
+#define CALLS(X)                                                                              \
+	X(api_version)                                                                        \
+	X(domain_create) X(string_handle_create) X(pause) X(resume) X(task_begin) X(task_end) \
+		X(counter_create_typed) X(counter_inc_delta)
+#define SLOT(name) SEATRACE_ITT_TYPE(name) name;
+#define ENTRY(name) { "__itt_" #name, (void **)&slots->name, NULL, NULL, __itt_group_all },
 
-struct histogram {
-	const __itt_domain *domain;
-	const char *nameA, *nameW;
-	int x_type, y_type, extra1;
-	void *extra2, *next;
+struct slots {
+	CALLS(SLOT)
 };
 
 /* Each came with a new last field of the global, and is the only sign that the field exists. */
@@ -49,17 +48,17 @@ static const struct release {
 	{ "3.20", 20180723, ENDS_BEFORE(counter_metadata_list), 2, 0 },
 	{ "3.24.0", 20180723, ENDS_BEFORE(counter_metadata_list), 2, STATE_LOADED },
 	{ "3.24.1", 20210712, ENDS_BEFORE(counter_metadata_list), 2, STATE_LOADED },
-	{ "3.24.2", 20230630, sizeof(struct mini_itt_global), 3, STATE_LOADED },
-	{ "3.25.4", 20250113, sizeof(struct mini_itt_global), 3, STATE_LOADED },
-	{ "3.26.0", 20250429, sizeof(struct mini_itt_global), 3, STATE_LOADED },
-	{ "3.26.3", 20250807, sizeof(struct mini_itt_global), 3, STATE_LOADED },
+	{ "3.24.2", 20230630, sizeof(__itt_global), 3, STATE_LOADED },
+	{ "3.25.4", 20250113, sizeof(__itt_global), 3, STATE_LOADED },
+	{ "3.26.0", 20250429, sizeof(__itt_global), 3, STATE_LOADED },
+	{ "3.26.3", 20250807, sizeof(__itt_global), 3, STATE_LOADED },
 };
 
 static const struct release *release;
 
 struct client {
-	struct mini_itt_global *global;
-	struct mini_itt_slots slots;
+	__itt_global *global;
+	struct slots slots;
 	void *later_slots[ARRAY_SIZE(later_calls)];
 	void *unknown_slot;
 	void *pages[16];
@@ -98,33 +97,33 @@ static void null_func(void)
 {
 }
 
-static struct mini_itt_entry *make_entries(struct client *client)
+static __itt_api_info *make_entries(struct client *client)
 {
-	struct mini_itt_slots *slots = &client->slots;
-	struct mini_itt_entry entries[64] = { { "__itt_call_of_the_future", &client->unknown_slot,
-						NULL, null_func, 1 },
-					      MINI_ITT_CALLS(MINI_ITT_ENTRY) };
+	struct slots *slots = &client->slots;
+	__itt_api_info entries[64] = { { "__itt_call_of_the_future", &client->unknown_slot, NULL,
+					 null_func, 1 },
+				       CALLS(ENTRY) };
 	size_t count = 0;
 
 	while (entries[count].name)
 		count++;
 	for (size_t i = 0; i < release->later_calls; i++)
-		entries[count++] = (struct mini_itt_entry){ later_calls[i], &client->later_slots[i],
-							    NULL, NULL, MINI_ITT_ALL_GROUPS };
+		entries[count++] = (__itt_api_info){ later_calls[i], &client->later_slots[i], NULL,
+						     NULL, __itt_group_all };
 	for (size_t i = 0; i < count; i++)
-		entries[i].stub = *(void **)entries[i].slot = stub;
+		entries[i].init_func = *entries[i].func_ptr = stub;
 	return own(client, entries, (count + 1) * sizeof(entries[0]));
 }
 
 static void make_early_handles(struct client *client)
 {
-	struct mini_itt_global *global = client->global;
+	__itt_global *global = client->global;
 	__itt_domain domain = { .flags = 1, .nameA = own_text(client, "test") };
 	__itt_string_handle second = { .strA = own_text(client, "early second") };
 	__itt_string_handle first = { .strA = own_text(client, "early first") };
-	struct mini_itt_counter counter = { .nameA = own_text(client, "early counter"),
-					    .type = __itt_metadata_u64 };
-	struct histogram histogram = { .nameA = "early histogram", .y_type = __itt_metadata_u64 };
+	__itt_counter_info_t counter = { .nameA = own_text(client, "early counter"),
+					 .type = __itt_metadata_u64 };
+	__itt_histogram histogram = { .nameA = "early histogram", .y_type = __itt_metadata_u64 };
 
 	global->domain_list = own(client, &domain, sizeof(domain));
 	first.next = own(client, &second, sizeof(second));
@@ -142,15 +141,26 @@ static void make_early_handles(struct client *client)
 	global->histogram_list = own(client, &histogram, sizeof(histogram));
 }
 
+static void shake_hands(__itt_global *global)
+{
+	const char *path = getenv("INTEL_LIBITTNOTIFY64");
+	void (*init)(__itt_global *, int);
+
+	require(path && (global->lib = dlopen(path, RTLD_LAZY)));
+	require((init = dlsym(global->lib, "__itt_api_init")));
+	init(global, __itt_group_all);
+	global->api_initialized = 1;
+}
+
 static void load(struct client *client)
 {
-	struct mini_itt_global *global = client->global;
+	__itt_global *global = client->global;
 
-	mini_itt_handshake(global);
+	shake_hands(global);
 	require(global->lib && global->state == release->state);
 	require(client->unknown_slot == null_func);
-	for (struct mini_itt_entry *entry = global->api_list; entry->name; entry++)
-		require(*(void **)entry->slot != stub);
+	for (__itt_api_info *entry = global->api_list_ptr; entry->name; entry++)
+		require(*entry->func_ptr != stub);
 	require(client->slots.api_version && *client->slots.api_version());
 
 	/* The client frees its lists, so nothing of the collector's may be on them. */
@@ -162,9 +172,14 @@ static void load(struct client *client)
 
 static void start(struct client *client)
 {
-	struct mini_itt_global global = mini_itt_describe(release->build, make_entries(client));
+	__itt_global global = {
+		.magic = { 0xed, 0xab, 0xab, 0xec, 0x0d, 0xee, 0xda, 0x30 },
+		.version_major = 3,
+		.version_build = release->build,
+		.api_list_ptr = make_entries(client),
+		.state = release->state,
+	};
 
-	global.state = release->state;
 	client->global = own(client, &global, release->size);
 	make_early_handles(client);
 	load(client);
@@ -178,11 +193,11 @@ static void emit(struct client *client, __itt_domain *domain, __itt_string_handl
 
 static void use_early_handles(struct client *client)
 {
-	struct mini_itt_global *global = client->global;
+	__itt_global *global = client->global;
 
 	emit(client, global->domain_list, global->string_list);
 	emit(client, global->domain_list, global->string_list->next);
-	client->slots.counter_inc_delta(global->counter_list, 7);
+	client->slots.counter_inc_delta((__itt_counter)global->counter_list, 7);
 }
 
 static void use_late_handles(struct client *client)
@@ -228,7 +243,7 @@ static void freed_lists(void)
 
 static void second_init(void)
 {
-	void (*fini)(struct mini_itt_global *);
+	void (*fini)(__itt_global *);
 	struct client client = { 0 };
 
 	start(&client);
@@ -237,7 +252,7 @@ static void second_init(void)
 	fini = dlsym(client.global->lib, "__itt_api_fini");
 	if (fini)
 		fini(client.global);
-	client.slots = (struct mini_itt_slots){ 0 };
+	client.slots = (struct slots){ 0 };
 	client.global->api_initialized = 0;
 	load(&client);
 	use_early_handles(&client);

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# The static part that applications link, and the pkg-config file that finds it.
+
+LOADER_OBJS := $(call objects,user/loader)
+LOADER_TABLE := user/loader/generate.awk user/loader/entry_points.txt
+DEFAULT_COLLECTOR_OBJ := $(O)/obj/user/loader/default_collector-seatrace.o
+
+all: $(O)/lib/libittnotify.a $(O)/lib/libseatrace-ittnotify.a $(O)/lib/pkgconfig/seatrace.pc
+
+.PHONY: itt-header
+itt-header:
+	$(Q)awk -v output=header -f $(LOADER_TABLE) > include/ittnotify/calls.h
+
+$(O)/gen/itt_entry_points.h: $(LOADER_TABLE)
+	$(say) GEN $@
+	@mkdir -p $(@D)
+	$(Q)awk -v output=list -f $(LOADER_TABLE) > $@
+
+$(LOADER_OBJS) $(DEFAULT_COLLECTOR_OBJ): $(O)/gen/itt_entry_points.h
+# Programs link these with any compiler and flags, so they need no sanitizer's library and no LTO.
+$(LOADER_OBJS) $(DEFAULT_COLLECTOR_OBJ): ALL_CFLAGS += -fPIC -fno-sanitize=all -fno-lto
+
+$(DEFAULT_COLLECTOR_OBJ): user/loader/default_collector.c
+	$(say) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CPPFLAGS) -DDEFAULT_COLLECTOR='"$(SONAME)"' $(ALL_CFLAGS) -c $< -o $@
+
+$(O)/lib/libittnotify.a: $(LOADER_OBJS)
+$(O)/lib/libseatrace-ittnotify.a: $(filter-out %/default_collector.o,$(LOADER_OBJS)) \
+	$(DEFAULT_COLLECTOR_OBJ)
+
+$(O)/lib/libittnotify.a $(O)/lib/libseatrace-ittnotify.a:
+	$(say) AR $@
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+# $(call pkg_config_file,LIBRARY FOLDER,HEADER FOLDER) prints seatrace.pc. Installed headers belong
+# in include/seatrace, where they do not shadow Intel's.
+pkg_config_file = sed -e 's|@LIBDIR@|$(1)|' -e 's|@INCLUDEDIR@|$(2)|' -e 's|@VERSION@|$(VERSION)|' \
+	user/loader/seatrace.pc.in
+
+$(O)/lib/pkgconfig/seatrace.pc: user/loader/seatrace.pc.in Makefile
+	$(say) GEN $@
+	@mkdir -p $(@D)
+	$(Q)$(call pkg_config_file,$(abspath $(O)/lib),$(CURDIR)/include) > $@
