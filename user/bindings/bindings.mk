@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# The collector's other name, the two hooks and the jar.
+
+JAVAC ?= javac
+JAR ?= jar
+
+HOOKS := $(O)/lib/libseatrace-functions.so $(O)/lib/libseatrace-malloc.so
+SEATRACE_JAR := $(O)/lib/seatrace.jar
+
+all: $(O)/lib/libIntelSEAPI64.so $(HOOKS)
+
+# A link and not a copy, so that a process that asks for both names holds one collector.
+$(O)/lib/libIntelSEAPI64.so: $(O)/lib/$(SONAME)
+	$(Q)ln -sf $(SONAME) $@
+
+# A sanitizer has its own malloc, which must not be reached through code that it checks.
+$(O)/obj/user/bindings/hooks/%.o: user/bindings/hooks/%.c
+	$(say) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CPPFLAGS) -Iinclude $(filter-out -fsanitize=%,$(ALL_CFLAGS)) -fPIC \
+		-fvisibility=hidden -fno-builtin -c $< -o $@
+
+$(HOOKS): $(O)/lib/libseatrace-%.so: $(O)/obj/user/bindings/hooks/%.o $(O)/lib/libittnotify.a
+	$(say) LINK $@
+	$(Q)$(CC) -shared -Wl,-soname,$(@F),-z,nodelete,--exclude-libs,ALL,-rpath,'$$ORIGIN' $^ \
+		$(ALL_LDFLAGS) -o $@
+
+.PHONY: java
+java: $(SEATRACE_JAR)
+
+$(SEATRACE_JAR): user/bindings/java/com/intel/sea/IntelSEAPI.java
+	$(say) JAR $@
+	@rm -rf $(O)/java && mkdir -p $(O)/java $(@D)
+	$(Q)$(JAVAC) --release 8 -Xlint:all,-options $(if $(WERROR),-Werror) -d $(O)/java $^
+	$(Q)$(JAR) cf $@ -C $(O)/java .
+
+tidy/user/bindings/hooks/%.c: user/bindings/hooks/%.c
+	$(call tidy,$(ALL_CPPFLAGS) -Iinclude -std=gnu11)

@@ -1,0 +1,229 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Domains and their tasks."""
+
+import contextlib
+import ctypes
+import functools
+import inspect
+import itertools
+import operator
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, Final, Self, SupportsFloat, SupportsIndex, TypeVar, cast
+
+from . import _library
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+MAX_CACHED_NAMES = 1 << 16
+
+# For overlapped tasks that were given no id; far from the numbers that a program would choose.
+spare_ids = itertools.count(1 << 63)
+
+
+class ThreadState(threading.local):
+    def __init__(self) -> None:
+        self.tasks: list[Task] = []
+        self.track: int | None = None
+
+
+this_thread = ThreadState()
+
+
+def encode(text: object) -> bytes:
+    return text if isinstance(text, bytes) else str(text).encode(errors="backslashreplace")
+
+
+@functools.lru_cache(MAX_CACHED_NAMES)
+def string_handle(lib: ctypes.CDLL, text: str) -> int:
+    return cast(int, lib.itt_create_string(encode(text)))
+
+
+def typed_argument(lib: ctypes.CDLL, value: object) -> tuple[Callable[..., None], object]:
+    """The function that records a value without loss, and what to pass it."""
+    if not isinstance(value, str | bytes):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            if hasattr(value, "__index__"):
+                whole = operator.index(cast(SupportsIndex, value))
+                if -(1 << 63) <= whole < 1 << 64:
+                    return lib.itt_task_arg_int64 if whole < 0 else lib.itt_task_arg_uint64, whole
+            elif hasattr(value, "__float__"):
+                return lib.itt_task_arg_double, float(cast(SupportsFloat, value))
+    return lib.itt_task_arg_str, encode(value)
+
+
+class ITT:
+    """A domain, which any number of threads may share.
+
+    Timestamps are nanoseconds on the clock of `get_timestamp`, and 0 means now. An id or a parent
+    of 0 means none.
+    """
+
+    scope_global: Final = 1
+    scope_process: Final = 2
+    scope_thread: Final = 3
+    scope_task: Final = 4
+
+    def __init__(self, domain: str) -> None:
+        self.lib: ctypes.CDLL | None = _library.find()
+        self.domain: int | None = self.lib.itt_create_domain(encode(domain)) if self.lib else None
+
+    def get_string_id(self, text: str) -> int | None:
+        """The handle that the functions of `lib` take for a name."""
+        return string_handle(self.lib, text) if self.lib else None
+
+    def get_timestamp(self) -> int:
+        """Now, in nanoseconds of CLOCK_MONOTONIC_RAW; 0 without the collector."""
+        return self.lib.itt_get_timestamp() if self.lib else 0
+
+    def task(self, name: str, id: int = 0, parent: int = 0) -> "Task":
+        """A task to use in `with` or `async with`, or as a decorator."""
+        return Task(self, name, id, parent)
+
+    def task_submit(
+        self, name: str, timestamp: float, dur: float, id: int = 0, parent: int = 0
+    ) -> None:
+        """Records a whole task after the fact."""
+        if self.lib:
+            start = int(timestamp) or self.get_timestamp()
+            self.lib.itt_task_begin(self.domain, id, parent, self.get_string_id(name), start)
+            self.lib.itt_task_end(self.domain, start + max(int(dur), 0))
+
+    def marker(
+        self, text: str, scope: int = scope_process, timestamp: float = 0, id: int = 0
+    ) -> None:
+        """Records an instant."""
+        if self.lib:
+            self.lib.itt_marker(self.domain, id, self.get_string_id(text), scope, int(timestamp))
+
+    def counter(self, name: str, value: SupportsFloat, timestamp: float = 0) -> None:
+        """Records a counter's new value."""
+        if self.lib:
+            counter = self.lib.itt_counter_create(self.domain, self.get_string_id(name))
+            self.lib.itt_set_counter(counter, float(value), int(timestamp))
+
+    @contextlib.contextmanager
+    def track(self, group: str | None, name: str) -> Iterator[None]:
+        """Sends this thread's events to a virtual thread. The group None is the real process."""
+        if not self.lib:
+            yield
+            return
+        outer = this_thread.track
+        track = self.lib.itt_create_track(None if group is None else encode(group), encode(name))
+        try:
+            this_thread.track = track
+            self.lib.itt_set_track(track)
+            yield
+        finally:
+            this_thread.track = outer
+            self.lib.itt_set_track(outer)
+
+    def time_sync(self) -> None:
+        """Sends the in-band key __sea_ftrace_sync."""
+        if self.lib:
+            self.lib.itt_write_time_sync_markers()
+
+
+class Task:
+    """Made by `ITT.task`. Arguments may be added before it begins, and until it ends."""
+
+    __slots__ = ("_arguments", "_overlapped_id", "_track", "id", "itt", "name", "parent")
+
+    def __init__(self, itt: ITT, name: str, id: int = 0, parent: int = 0) -> None:
+        self.itt = itt
+        self.name = name
+        self.id = id
+        self.parent = parent
+        self._overlapped_id = 0
+        self._track: int | None = None
+        # Those that wait for the task to begin, or to be the innermost again.
+        self._arguments: list[tuple[Callable[..., None], str, tuple[object, ...]]] = []
+
+    def arg(self, name: str, value: object) -> Self:
+        """Adds a number, or else the value as text."""
+        if self.itt.lib:
+            function, converted = typed_argument(self.itt.lib, value)
+            self._add(function, name, converted)
+        return self
+
+    def blob(self, name: str, pointer: Any, size: int | None = None) -> Self:
+        """Adds the bytes of a buffer, or `size` bytes at an address or a ctypes pointer."""
+        if self.itt.lib and pointer is not None:
+            if size is None or isinstance(pointer, bytes | bytearray | memoryview):
+                data = memoryview(pointer).tobytes()[:size]
+            else:
+                data = ctypes.string_at(pointer, size) if pointer and size > 0 else b""
+            self._add(self.itt.lib.itt_metadata_add_blob, name, data, len(data))
+        return self
+
+    def _add(self, function: Callable[..., None], name: str, *values: object) -> None:
+        self._arguments.append((function, name, values))
+        tasks = this_thread.tasks
+        if self._overlapped_id or (tasks and tasks[-1] is self and self._track == this_thread.track):
+            self._send_arguments()
+
+    def _send_arguments(self) -> None:
+        arguments, self._arguments = self._arguments, []
+        for function, name, values in arguments:
+            function(self.itt.domain, self._overlapped_id, self.itt.get_string_id(name), *values)
+
+    def __enter__(self) -> Self:
+        itt = self.itt
+        if lib := itt.lib:
+            lib.itt_task_begin(itt.domain, self.id, self.parent, string_handle(lib, self.name), 0)
+            this_thread.tasks.append(self)
+            self._track = this_thread.track
+            if self._arguments:
+                self._send_arguments()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if lib := self.itt.lib:
+            if self._arguments:
+                self._send_arguments()
+            if tasks := this_thread.tasks:
+                tasks.pop()
+            lib.itt_task_end(self.itt.domain, 0)
+
+    def begin_overlapped(self) -> Self:
+        """Begins it outside the thread's nesting, to be ended by `end_overlapped` on any thread."""
+        itt = self.itt
+        if itt.lib:
+            self._overlapped_id = self.id or next(spare_ids)
+            name = itt.get_string_id(self.name)
+            itt.lib.itt_task_begin_overlapped(itt.domain, self._overlapped_id, self.parent, name, 0)
+            self._send_arguments()
+        return self
+
+    def end_overlapped(self) -> None:
+        if self.itt.lib and self._overlapped_id:
+            self.itt.lib.itt_task_end_overlapped(self.itt.domain, 0, self._overlapped_id)
+            self._overlapped_id = 0
+
+    # Coroutines take turns on one thread, so their tasks cannot nest.
+    async def __aenter__(self) -> Self:
+        return self.begin_overlapped()
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.end_overlapped()
+
+    def _copy(self) -> "Task":
+        task = Task(self.itt, self.name, self.id, self.parent)
+        task._arguments += self._arguments
+        return task
+
+    def __call__(self, function: Function) -> Function:
+        """Makes each call of the function a task like this one."""
+        if not self.itt.lib:
+            return function
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with self._copy():
+                return function(*args, **kwargs)
+
+        async def await_call(*args: Any, **kwargs: Any) -> Any:
+            async with self._copy():
+                return await function(*args, **kwargs)
+
+        wrapper = await_call if inspect.iscoroutinefunction(function) else call
+        return cast(Function, functools.wraps(function)(wrapper))

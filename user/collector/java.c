@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/*
+ * The native methods of com.intel.sea.IntelSEAPI, over the flat API. They are in the collector
+ * because programs that carry Intel SEAPI's own class look for them there. The little of JNI that
+ * they need is declared here, so that the collector builds without a JDK.
+ */
+#include <stddef.h>
+
+#include "collector/flat.h"
+#include "collector/gate.h"
+#include "wire/batch.h"
+#include "wire/event.h"
+
+/* One more than the collector keeps, so that it sees and counts a text that is too long. */
+#define MAX_UNITS ((EVENT_MAX_PAYLOAD > NAME_MAX_LENGTH ? EVENT_MAX_PAYLOAD : NAME_MAX_LENGTH) + 1)
+#define REPLACEMENT_CHARACTER 0xfffd
+
+/* The JNI specification fixes each function's place in this table. */
+struct jni_functions {
+	void *before_164[164];
+	int (*get_string_length)(void *env, void *string);
+	void *before_220[55];
+	void (*get_string_region)(void *env, void *string, int start, int count, u16 *units);
+};
+
+_Static_assert(offsetof(struct jni_functions, get_string_region) == 220 * sizeof(void *),
+	       "misplaced JNI function");
+
+struct text {
+	char bytes[MAX_UNITS * 3 + 1];
+};
+
+static char *put_utf8(char *out, u32 code)
+{
+	static const u8 leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	*out++ = (char)(leads[more] | code >> 6 * more);
+	while (more--)
+		*out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+	return out;
+}
+
+/* JNI's own conversion allocates, and gives invalid UTF-8 for characters beyond U+FFFF. */
+static const char *text__read(struct text *text, void *env, void *string)
+{
+	const struct jni_functions *jni = *(const struct jni_functions **)env;
+	char *out = text->bytes;
+	u16 units[MAX_UNITS];
+	int count;
+
+	if (!string)
+		return NULL;
+	count = jni->get_string_length(env, string);
+	if (count > MAX_UNITS)
+		count = MAX_UNITS;
+	jni->get_string_region(env, string, 0, count, units);
+	for (int i = 0; i < count; i++) {
+		u32 code = units[i];
+
+		if ((code & 0xfc00) == 0xd800 && i + 1 < count && (units[i + 1] & 0xfc00) == 0xdc00)
+			code = 0x10000 + ((code & 0x3ff) << 10 | (units[++i] & 0x3ff));
+		else if (!code || (code & 0xf800) == 0xd800)
+			code = REPLACEMENT_CHARACTER;
+		out = put_utf8(out, code);
+	}
+	*out = '\0';
+	return text->bytes;
+}
+
+/* Java holds handles, ids and times in a `long`. */
+#define NATIVE(type, name, ...)                                                                 \
+	exported type Java_com_intel_sea_IntelSEAPI_##name(void *env, void *class, ##__VA_ARGS__); \
+	type Java_com_intel_sea_IntelSEAPI_##name(void *env, void *class, ##__VA_ARGS__)
+
+NATIVE(u64, createDomain, void *name)
+{
+	struct text text;
+
+	return (u64)itt_create_domain(text__read(&text, env, name));
+}
+
+NATIVE(u64, createString, void *name)
+{
+	struct text text;
+
+	return (u64)itt_create_string(text__read(&text, env, name));
+}
+
+NATIVE(void, beginTask, u64 domain, u64 name, u64 id, u64 parent, u64 timestamp)
+{
+	itt_task_begin((void *)domain, id, parent, (void *)name, timestamp);
+}
+
+NATIVE(void, endTask, u64 domain, u64 timestamp)
+{
+	itt_task_end((void *)domain, timestamp);
+}
+
+NATIVE(void, addLong, u64 domain, u64 name, s64 value)
+{
+	itt_task_arg_int64((void *)domain, 0, (void *)name, value);
+}
+
+NATIVE(void, addDouble, u64 domain, u64 name, double value)
+{
+	itt_task_arg_double((void *)domain, 0, (void *)name, value);
+}
+
+NATIVE(void, addString, u64 domain, u64 name, void *value)
+{
+	struct text text;
+
+	if (gate__is_open())
+		itt_task_arg_str((void *)domain, 0, (void *)name, text__read(&text, env, value));
+}
+
+NATIVE(void, marker, u64 domain, u64 id, u64 name, s64 scope, u64 timestamp)
+{
+	itt_marker((void *)domain, id, (void *)name, (int)scope, timestamp);
+}
+
+NATIVE(u64, counterCreate, u64 domain, u64 name)
+{
+	return (u64)itt_counter_create((void *)domain, (void *)name);
+}
+
+NATIVE(void, setCounter, u64 counter, double value, u64 timestamp)
+{
+	itt_set_counter((void *)counter, value, timestamp);
+}
+
+NATIVE(u64, createTrack, void *group, void *name)
+{
+	struct text group_text, name_text;
+
+	return (u64)itt_create_track(text__read(&group_text, env, group),
+				     text__read(&name_text, env, name));
+}
+
+NATIVE(void, setTrack, u64 track)
+{
+	itt_set_track((void *)track);
+}
+
+NATIVE(u64, getTimestamp)
+{
+	return itt_get_timestamp();
+}
