@@ -29,9 +29,9 @@ static int write_parts(struct trace_writer *writer, struct iovec *parts, int cou
 		if (written < 0 && errno == EAGAIN)
 			poll(&(struct pollfd){ .fd = writer->fd, .events = POLLOUT }, 1, -1);
 		else if (written < 0 && errno != EINTR)
-			return fail(errno,
-				    "cannot write to %s: %s; %s. What was written can be read",
-				    writer->name, strerror(errno), advice_for(errno));
+			return fail(errno, "cannot write to %s: %s; %s%s", writer->name,
+				    strerror(errno), writer->advice ?: advice_for(errno),
+				    writer->advice ? "" : ". What was written can be read");
 		if (written < 0)
 			continue;
 		writer->size += written;

@@ -4,10 +4,11 @@
 
 #include "store/chunk.h"
 
-/* The caller sets the first two and zeroes the rest, and closes the descriptor. */
+/* The caller sets the fields before `size` and zeroes the rest, and closes the descriptor. */
 struct trace_writer {
 	int fd;
-	const char *name; /* for messages */
+	const char *name;   /* for messages */
+	const char *advice; /* what to do about a failure, if -o is no help */
 	u64 size;
 	int error; /* the first failure, which is reported once and returned ever after */
 };
