@@ -8,7 +8,8 @@ PROGRAM_DEPS := $(wildcard $(PROGRAM_SOURCES)/*.h) $(ITT_FILES) user/wire/itt.h
 .PHONY: test-programs intel-test-programs
 test-programs: $(PROGRAMS)/openmp-libgomp $(addprefix $(PROGRAMS)/, \
 	$(basename $(notdir $(wildcard $(PROGRAM_SOURCES)/*.c $(PROGRAM_SOURCES)/*.cpp))))
-intel-test-programs: $(PROGRAMS)/annotations-intel $(PROGRAMS)/server-intel
+intel-test-programs: $(PROGRAMS)/annotations-intel $(PROGRAMS)/server-intel \
+	$(PROGRAMS)/conformance-intel $(PROGRAMS)/loading-intel
 
 $(PROGRAMS)/handshake: CLIENT_CFLAGS += -Iuser
 $(PROGRAMS)/onednn: PROGRAM_LIBS := -ldnnl
@@ -30,3 +31,9 @@ $(PROGRAMS)/openmp: $(PROGRAM_SOURCES)/openmp.c
 
 $(PROGRAMS)/openmp-libgomp: $(PROGRAM_SOURCES)/openmp.c
 	$(call build_client,gcc $(CLIENT_CFLAGS) -fopenmp)
+
+# A collector of each version of the handshake, which shares nothing with seatrace.
+test-programs: $(foreach version,0 1 2,$(PROGRAMS)/collector-v$(version).so)
+
+$(PROGRAMS)/collector-v%.so: tests/system/libraries/printing_collector.c
+	$(call build_client,$(CC) $(CLIENT_CFLAGS) -Wno-unused-parameter -DVERSION=$* -shared -fPIC)

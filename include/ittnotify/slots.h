@@ -61,8 +61,8 @@ extern "C" {
 #endif
 
 /*
- * Leads to a word that is 0 while seatrace's collector is loaded and nobody records. Every object
- * carries a weak copy, so it also links with Intel's library, which leaves the pointer alone.
+ * Leads to a word that is 0 if there is no collector, or seatrace's while nobody records. Every
+ * object carries a weak copy, so it also links with Intel's library, which leaves it alone.
  */
 #define SEATRACE_ITT_LISTENERS SEATRACE_ITT_SYMBOL(seatrace_listeners)
 static const uint64_t __itt_always_heard = 1;

@@ -29,11 +29,16 @@ def test_command_that_loads_the_collector_and_emits_nothing():
 
 
 @pytest.mark.parametrize(
-    ("with_collector", "reason"), [(False, "did not load the collector"), (True, "emitted nothing")]
+    ("with_collector", "earlier_tasks", "reason"),
+    [
+        (False, 1, "did not load the collector"),
+        (True, 0, "has yet to make an ITT call"),  # making handles loads nothing
+        (True, 1, "emitted nothing"),
+    ],
 )
-def test_running_process(with_collector, reason):
+def test_running_process(with_collector, earlier_tasks, reason):
     server = Server(with_collector=with_collector)
-    server.emit("earlier", 0)
+    server.emit("earlier", earlier_tasks)
     recorder = attach(server.pid)
     server.emit("none", 0)
     trace = recorder.stop()

@@ -20,5 +20,8 @@ def test_every_release(scenario, rounds):
     names = ["early first", "early second", "late"]
     assert rows == {("test", name): rounds * len(RELEASES) for name in names}
     # A counter is known by its name, so a second round adds to the first.
-    values = [event["value"] for event in trace.events("counter", name="early counter")]
-    assert values == [7, 14][:rounds] * len(RELEASES)
+    samples = trace.events("counter", name="early counter")
+    assert [event["value"] for event in samples] == [7, 14][:rounds] * len(RELEASES)
+    # Counters have had units since 3.24.2.
+    units = [event.get("unit") for event in samples]
+    assert units == [None] * 5 * rounds + ["bytes"] * 4 * rounds

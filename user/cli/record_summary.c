@@ -56,7 +56,7 @@ static void explain_silence(const struct record_options *options,
 			". The scheduler events can still be read");
 	else
 		log_warning(
-			"no ITT events: the process did not load the collector; start it with " COLLECTOR_VARIABLE
+			"no ITT events: the process did not load the collector; it has yet to make an ITT call, or must be started with " COLLECTOR_VARIABLE
 			"=%s. The scheduler events can still be read",
 			collector ?: "/path/to/libseatrace.so");
 	free(collector);

@@ -146,7 +146,7 @@ void counter__describe(__itt_counter_info_t *info, unsigned int fact, const char
 	char digits[HEX_DIGITS + 1] = "";
 	struct name_key key;
 
-	if (!counter)
+	if (!counter || (fact < FIRST_NUMERIC_CONTEXT && !text))
 		return;
 	put_hex(digits, number);
 	key = text_key(NAME_COUNTER_CONTEXT, counter->entry->id, fact,

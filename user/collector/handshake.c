@@ -3,12 +3,15 @@
  * The meeting with a client's static part. A process can have many of those, of different ages,
  * and any of them can be unloaded without notice, so nothing here keeps a pointer into one.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "collector/counters.h"
 #include "collector/emit.h"
 #include "collector/entry_point.h"
+#include "collector/formatted.h"
 #include "collector/handles.h"
+#include "wire/itt_groups.h"
 
 #define PREFIX "__itt_"
 
@@ -48,6 +51,26 @@ static void adopt_handles(const __itt_global *global)
 	if (client_knows(global, PREFIX "counter_create_typed"))
 		for (__itt_counter_info_t *info = global->counter_list; info; info = info->next)
 			counter__adopt(info);
+	if (client_knows(global, PREFIX "bind_context_metadata_to_counter"))
+		for (__itt_counter_metadata *fact = global->counter_metadata_list; fact;
+		     fact = fact->next)
+			counter__describe((__itt_counter_info_t *)fact->counter, fact->type,
+					  fact->str_valueA, fact->value);
+}
+
+/* A static part applies the user's groups only for older kinds of collector. */
+static void fill_slots(const __itt_global *global)
+{
+	const char *list = secure_getenv(ITT_GROUPS_VARIABLE);
+	int groups = list ? itt_groups_parse(list) : __itt_group_all;
+
+	for (const __itt_api_info *api = global->api_list_ptr; api->name; api++) {
+		/* Old clients have calls that are in no group. */
+		bool is_wanted = groups == __itt_group_all || api->group & groups;
+		void *function = is_wanted ? find_entry_point(api->name) : NULL;
+
+		__atomic_store_n(api->func_ptr, function ?: api->null_func, __ATOMIC_RELEASE);
+	}
 }
 
 void __itt_api_init(__itt_global *global, int groups)
@@ -56,12 +79,11 @@ void __itt_api_init(__itt_global *global, int groups)
 		return;
 	/* Another thread may call through a slot the moment it is filled, so handles go first. */
 	adopt_handles(global);
-	for (const __itt_api_info *api = global->api_list_ptr; api->name; api++)
-		__atomic_store_n(api->func_ptr, find_entry_point(api->name) ?: api->null_func,
-				 __ATOMIC_RELEASE);
+	fill_slots(global);
 	/* Lets a recorder tell a program that stays silent from one that never loaded us. */
 	if (!gate__is_dormant())
 		emit__catch_up();
+	formatted__note_handshake();
 }
 
 const char *__itt_api_version(void)

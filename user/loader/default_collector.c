@@ -14,7 +14,8 @@ __attribute__((constructor)) static void map_default_collector(void)
 {
 	int saved_errno = errno;
 
-	if (!secure_getenv(COLLECTOR_VARIABLE) && !dlopen(DEFAULT_COLLECTOR, RTLD_LAZY))
+	if (!secure_getenv(COLLECTOR_VARIABLE) &&
+	    !__itt_loader_open(__itt_loader_default_collector))
 		dlerror();
 	errno = saved_errno;
 }

@@ -17,7 +17,7 @@ static void load(void)
 	const char *path =
 		secure_getenv("INTEL_JIT_PROFILER" POINTER_BITS) ?: __itt_loader_default_collector;
 	int saved_errno = errno;
-	void *library = path ? dlopen(path, RTLD_LAZY) : NULL;
+	void *library = path ? __itt_loader_open(path) : NULL;
 	unsigned int (*initialize)(void) = library ? dlsym(library, "Initialize") : NULL;
 
 	notify = initialize ? dlsym(library, "NotifyEvent") : NULL;

@@ -2,7 +2,6 @@
 /* Finds the collector, has the slots filled, and empties them again at fini. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
 
 #include "loader/loader.h"
 
@@ -61,9 +60,16 @@ static void slot__fill(void *slot, void *function)
 	__atomic_store_n((void **)slot, function, __ATOMIC_RELEASE);
 }
 
+static void listen_through(const volatile uint64_t *word)
+{
+	__atomic_store_n(&SEATRACE_ITT_LISTENERS, word, __ATOMIC_RELEASE);
+}
+
 static void empty_slots(void)
 {
-	__atomic_store_n(&SEATRACE_ITT_LISTENERS, &__itt_always_heard, __ATOMIC_RELEASE);
+	static const uint64_t never_heard;
+
+	listen_through(&never_heard);
 	for_each_api(api)
 		slot__fill(api->func_ptr, api->null_func);
 }
@@ -106,13 +112,14 @@ static void watch_listeners(void *init)
 	/* dlsym also searches dependencies, and a collector that wraps ours wants every call. */
 	if (listeners && dladdr(listeners, &ours) && dladdr(init, &theirs) &&
 	    ours.dli_fbase == theirs.dli_fbase)
-		__atomic_store_n(&SEATRACE_ITT_LISTENERS, listeners(), __ATOMIC_RELEASE);
+		listen_through(listeners());
 }
 
 static void meet_collector(const char *path, int init_groups)
 {
 	void (*init)(__itt_global *, __itt_group_id) = dlsym(global.lib, "__itt_api_init");
 
+	listen_through(&__itt_always_heard);
 	if (init) { /* version 2 */
 		init(&global, init_groups);
 		watch_listeners(init);
@@ -126,17 +133,10 @@ static void meet_collector(const char *path, int init_groups)
 	dlerror();
 }
 
-static const char *choose_collector(void)
-{
-	const char *path = secure_getenv(COLLECTOR_VARIABLE) ?: __itt_loader_default_collector;
-
-	return !path && __itt_loader_groups() ? "libittnotify.so" : path;
-}
-
 /* Whatever goes wrong, the handles made so far stay valid: the program still holds them. */
 static void load(const char *path, int init_groups)
 {
-	global.lib = path ? dlopen(path, RTLD_LAZY) : NULL;
+	global.lib = path ? __itt_loader_open(path) : NULL;
 	if (global.lib) {
 		global.state = __itt_collection_init_successful;
 		meet_collector(path, init_groups);
@@ -155,7 +155,7 @@ static void load_once(const char *path, int init_groups)
 	if (load_was_tried())
 		return;
 	if (__itt_loader_lock(&hold) && lock_depth == 1) {
-		load(path ?: choose_collector(), init_groups);
+		load(path ?: __itt_loader_choose(), init_groups);
 		__atomic_store_n(&global.api_initialized, 1, __ATOMIC_RELEASE);
 	}
 	__itt_loader_unlock(&hold);

@@ -63,5 +63,9 @@ void __itt_loader_unlock(const struct loader_hold *hold);
 
 /* The groups that the environment selects. */
 int __itt_loader_groups(void);
+/* The collector that the environment names, or else the default; NULL for none. */
+const char *__itt_loader_choose(void);
+/* Like dlopen. */
+void *__itt_loader_open(const char *path);
 
 #pragma GCC visibility pop

@@ -2,6 +2,7 @@
 """Drives programs/server.c."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from .paths import collector, program
@@ -9,9 +10,10 @@ from .processes import start
 
 
 class Server:
-    def __init__(self, name: str = "server", with_collector: bool = True, **options: Any) -> None:
+    def __init__(self, name: str | Path = "server", with_collector: bool = True, **options: Any) -> None:
         env = {"INTEL_LIBITTNOTIFY64": collector()} if with_collector else {}
-        self.process = start(program(name), env=env, stderr=None, **options)
+        path = name if isinstance(name, Path) else program(name)
+        self.process = start(path, env=env, stderr=None, **options)
         self.pid = self.process.pid
         self.read_answer()
 

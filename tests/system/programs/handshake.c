@@ -18,9 +18,10 @@
 #define ENDS_BEFORE(field) offsetof(__itt_global, field)
 
 /* The calls that this client knows. */
-#define CALLS(X)                                                                              \
-	X(api_version)                                                                        \
-	X(domain_create) X(string_handle_create) X(pause) X(resume) X(task_begin) X(task_end) \
+#define CALLS(X)                                                             \
+	X(api_version)                                                       \
+	X(domain_create)                                                     \
+	X(string_handle_create) X(pause) X(resume) X(task_begin) X(task_end) \
 		X(counter_create_typed) X(counter_inc_delta)
 #define SLOT(name) SEATRACE_ITT_TYPE(name) name;
 #define ENTRY(name) { "__itt_" #name, (void **)&slots->name, NULL, NULL, __itt_group_all },
@@ -124,6 +125,7 @@ static void make_early_handles(struct client *client)
 	__itt_counter_info_t counter = { .nameA = own_text(client, "early counter"),
 					 .type = __itt_metadata_u64 };
 	__itt_histogram histogram = { .nameA = "early histogram", .y_type = __itt_metadata_u64 };
+	__itt_counter_metadata unit = { .type = __itt_context_units };
 
 	global->domain_list = own(client, &domain, sizeof(domain));
 	first.next = own(client, &second, sizeof(second));
@@ -139,6 +141,11 @@ static void make_early_handles(struct client *client)
 		memset(&histogram.next, GARBAGE, sizeof(histogram.next));
 	histogram.domain = global->domain_list;
 	global->histogram_list = own(client, &histogram, sizeof(histogram));
+	if (release->size <= ENDS_BEFORE(counter_metadata_list))
+		return;
+	unit.counter = (__itt_counter)global->counter_list;
+	unit.str_valueA = own_text(client, "bytes");
+	global->counter_metadata_list = own(client, &unit, sizeof(unit));
 }
 
 static void shake_hands(__itt_global *global)
