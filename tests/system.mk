@@ -13,7 +13,7 @@ intel-test-programs: $(PROGRAMS)/annotations-intel $(PROGRAMS)/server-intel \
 
 $(PROGRAMS)/handshake: CLIENT_CFLAGS += -Iuser
 $(PROGRAMS)/onednn: PROGRAM_LIBS := -ldnnl
-$(PROGRAMS)/tbb: PROGRAM_LIBS := -ltbb
+$(PROGRAMS)/tbb $(PROGRAMS)/flow_graph: PROGRAM_LIBS := -ltbb
 
 $(PROGRAMS)/%: $(PROGRAM_SOURCES)/%.c $(PROGRAM_DEPS)
 	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS),$(ITT_LIBS) $(PROGRAM_LIBS))
