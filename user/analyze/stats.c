@@ -72,6 +72,10 @@ static void count_point(void *context, const struct point *point)
 		point_tally__add(&stats->markers, point->label);
 	else if (point->kind == POINT_GROUP)
 		point_tally__add(&stats->groups, point->label);
+	else if (point->kind == POINT_RELATION)
+		relation_counts__add(&stats->relations, point);
+	else if (point->kind == POINT_COUNTER)
+		counter_ranges__add(&stats->counters, point);
 	else if (point->kind == POINT_HISTOGRAM)
 		histograms__add(&stats->histograms, point);
 	else if (point->kind == POINT_HEAP)
@@ -116,6 +120,8 @@ void stats__sort(struct stats *stats)
 	vec_sort(&stats->spans, compare_spans);
 	vec_sort(&stats->markers.rows, compare_points);
 	vec_sort(&stats->groups.rows, compare_points);
+	relation_counts__sort(&stats->relations);
+	counter_ranges__sort(&stats->counters);
 	histograms__sort(&stats->histograms);
 	allocations__finish(&stats->allocations);
 }
@@ -130,6 +136,8 @@ void stats__free(struct stats *stats)
 	vec_free(&stats->pages);
 	point_tally__free(&stats->markers);
 	point_tally__free(&stats->groups);
+	relation_counts__free(&stats->relations);
+	counter_ranges__free(&stats->counters);
 	histograms__free(&stats->histograms);
 	allocations__free(&stats->allocations);
 }

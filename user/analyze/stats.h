@@ -3,8 +3,10 @@
 #pragma once
 
 #include "analyze/allocations.h"
+#include "analyze/counters.h"
 #include "analyze/distribution.h"
 #include "analyze/histograms.h"
+#include "analyze/relations.h"
 #include "timeline/timeline.h"
 #include "util/map.h"
 #include "util/vec.h"
@@ -34,6 +36,8 @@ struct stats {
 	VEC(struct span_stats *) spans;
 	struct point_tally markers;
 	struct point_tally groups;
+	struct relation_counts relations;
+	struct counter_ranges counters;
 	struct histograms histograms;
 	struct allocations allocations;
 };

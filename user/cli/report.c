@@ -46,6 +46,8 @@ static void print_json(struct output *out, struct stats *stats)
 	json__close(&json, ']');
 	put_tally(&json, "markers", &stats->markers);
 	put_tally(&json, "groups", &stats->groups);
+	put_relations(&json, &stats->relations);
+	put_counters(&json, &stats->counters);
 	put_histograms(&json, &stats->histograms);
 	put_heaps(&json, &stats->allocations);
 	json__end_line(&json);
@@ -176,6 +178,8 @@ static void print_tables(struct reading *reading, struct stats *stats)
 		print_spans(out, stats);
 	printed = print_tally(out, "MARKER", &stats->markers, printed);
 	printed = print_tally(out, "TASK GROUP", &stats->groups, printed);
+	printed = print_relations(out, &stats->relations, printed);
+	printed = print_counters(out, &stats->counters, printed);
 	printed = print_histograms(out, &stats->histograms, printed);
 	printed = print_heaps(out, &stats->allocations, printed);
 	if (!printed)
@@ -207,7 +211,7 @@ int report_main(int argc, char **argv)
 			"Shows, for each domain and name, how long its tasks, regions and frames took,\n"
 			"and how much of that they spent running, runnable (waiting for a CPU) and\n"
 			"blocked. SELF leaves out nested tasks. The largest total comes first.\n"
-			"Markers, histograms, and the heap use and leaks of each process follow.",
+			"Markers, relations, counters, histograms, and heap use and leaks follow.",
 		.options_help = "      --json           Print JSON, with times in nanoseconds\n",
 		.examples = "  seatrace report\n"
 			    "  seatrace report server.data --from 10s --domain 'db*'\n"

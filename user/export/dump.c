@@ -279,7 +279,8 @@ static void dump_point(void *context, const struct point *point)
 		begin_line(dump, point->time, "relation", point->thread);
 		put_name(dump, "domain", point->label->domain);
 		put_word(dump, "relation", relation_word(point->detail));
-		put_name(dump, "task", point->span ? point->span->label->name : NULL);
+		put_name(dump, "head", point->id_label ? point->id_label->name : NULL);
+		put_name(dump, "tail", point->other_label ? point->other_label->name : NULL);
 		break;
 	case POINT_ID:
 		begin_line(dump, point->time, "id", point->thread);

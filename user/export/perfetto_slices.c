@@ -270,12 +270,19 @@ static bool has_room(const struct held_slice *held)
 	return held && held->fields.count < FIELD_BYTES_LIMIT;
 }
 
+static void rename_instant(struct held_slice *held, const struct label *label)
+{
+	if (label && held->kind == HELD_INSTANT)
+		held->label = label;
+}
+
 bool slices__describe_instant(struct slices *slices, const struct point *metadata)
 {
 	struct held_slice *held = find(slices, metadata, &metadata->id);
 
 	if (!has_room(held) || held->kind != HELD_INSTANT)
 		return false;
+	rename_instant(held, metadata->id_label);
 	annotate(&held->fields, metadata->label->name, &metadata->value);
 	recount(slices, held);
 	release_down_to(slices, HELD_BYTES_LIMIT);
@@ -311,6 +318,8 @@ void slices__relate(struct slices *slices, const struct point *relation)
 	char key[sizeof("relation_4294967295")];
 	char text[sizeof("continuation_of ") + sizeof(struct id_text)];
 
+	rename_instant(head, relation->id_label);
+	rename_instant(tail, relation->other_label);
 	/* A flow has no name, and always points forward in time. This says what was meant. */
 	snprintf(key, sizeof(key), "relation_%u", ++head->relations);
 	snprintf(text, sizeof(text), "%s %s", relation_word(relation->detail),

@@ -33,12 +33,18 @@ bool on_sync(struct timeline *timeline, struct long_event *event);
 /* From the table of names, for an object that was made before the recording. */
 void image__name_sync_object(struct image *image, u64 address, u32 id, const char *name);
 
-/* producers.c */
-void producers__note_relation(const struct long_event *event);
-void producers__note_text(struct timeline *timeline, const struct long_event *event);
-const struct label_node *producers__task_label(struct timeline *timeline,
-					       const struct long_event *event);
-/* What to show for a span with no name, such as a frame. */
-const struct label_node *producers__unnamed_label(struct timeline *timeline,
-						  const struct label_node *unnamed);
-bool producers__is_openmp(const struct label *label);
+/* flow_graph.c. A label is NULL for what is no part of a TBB flow graph. */
+void flow_graph__note_group(struct timeline *timeline, const struct long_event *event);
+void flow_graph__note_relation(struct timeline *timeline, const struct long_event *event);
+/* May change the metadata before it is shown. */
+void flow_graph__note_text(struct timeline *timeline, const struct long_event *event,
+			   struct point *metadata);
+const struct label_node *flow_graph__label(struct timeline *timeline,
+					   const struct long_event *event,
+					   const struct entity_id *id);
+const struct label_node *flow_graph__task_label(struct timeline *timeline,
+						const struct long_event *event);
+
+/* openmp.c */
+bool openmp__is_frame(const struct label *label);
+const char *openmp__name_frame(struct names *names, const char *domain);

@@ -21,7 +21,10 @@ void image__free(struct image *image)
 		vec_free(&((struct definition *)entry->value)->facts);
 	map__free_values(&image->definitions);
 	map__free_values(&image->sync_objects);
-	map__free_values(&image->flow_nodes);
+	map__free_values(&image->flow_parts);
+	map__free(&image->flow_events);
+	map__free(&image->modules);
+	map__free(&image->methods);
 	vec_free(&image->ranges);
 	free(image);
 }

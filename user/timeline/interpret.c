@@ -1,10 +1,29 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* What each long event means. */
 #include "timeline/events.h"
+#include "wire/names.h"
+
+#define MAX_LOADED_CODE (1U << 20)
+
+/* A JIT compiler reuses addresses, so a function is named by what was loaded there last. */
+static const struct label_node *method_label(struct timeline *timeline,
+					     const struct long_event *event)
+{
+	const struct image *image = event->image;
+	const struct definition *code =
+		image->methods.count ? map__get(&image->definitions, event->name) : NULL;
+	const char *name =
+		code && code->kind == NAME_CODE ? map__get(&image->methods, code->address) : NULL;
+
+	return name ? timeline__label(timeline, event->edge.label->label.domain, name) : NULL;
+}
 
 static bool on_task_begin(struct timeline *timeline, struct long_event *event)
 {
-	event->edge.label = producers__task_label(timeline, event);
+	const struct label_node *better =
+		method_label(timeline, event) ?: flow_graph__task_label(timeline, event);
+
+	event->edge.label = better ?: event->edge.label;
 	event->edge.thread->last_label = &event->edge.label->label;
 	timeline__begin_task(timeline, &event->edge);
 	return true;
@@ -27,6 +46,21 @@ static bool on_hidden(struct timeline *timeline, struct long_event *event)
 	return true;
 }
 
+/* What to show for a span with no name, such as a frame. */
+static const struct label_node *stand_in_for(struct timeline *timeline,
+					     const struct label_node *unnamed)
+{
+	const char *domain = unnamed->label.domain;
+
+	if (!unnamed->stand_in)
+		((struct label_node *)unnamed)->stand_in =
+			timeline__label(timeline, domain,
+					openmp__is_frame(&unnamed->label)
+						? openmp__name_frame(&timeline->names, domain)
+						: domain);
+	return unnamed->stand_in;
+}
+
 static bool set_span_kind(struct timeline *timeline, struct long_event *event)
 {
 	struct span_edge *edge = &event->edge;
@@ -34,7 +68,7 @@ static bool set_span_kind(struct timeline *timeline, struct long_event *event)
 	edge->kind = event->detail & 0xf;
 	edge->scope = event->detail >> 4;
 	if (!*edge->label->label.name)
-		edge->label = producers__unnamed_label(timeline, edge->label);
+		edge->label = flow_graph__label(timeline, event, &edge->id) ?: stand_in_for(timeline, edge->label);
 	return edge->kind != SPAN_TASK && edge->kind <= SPAN_MARK && edge->scope <= SCOPE_TASK;
 }
 
@@ -69,7 +103,7 @@ static bool on_span_whole(struct timeline *timeline, struct long_event *event)
 	/* Any thread may submit a frame, but OpenMP's come from the thread that led the region. */
 	timeline__add_whole_span(timeline, &event->edge,
 				 clock_map__from_raw(&timeline->clocks, end),
-				 !producers__is_openmp(&event->edge.label->label));
+				 !openmp__is_frame(&event->edge.label->label));
 	return true;
 }
 
@@ -77,6 +111,7 @@ static bool on_group(struct timeline *timeline, struct long_event *event)
 {
 	struct point point = long_event__point(event, POINT_GROUP);
 
+	flow_graph__note_group(timeline, event);
 	timeline__show_point(timeline, &point);
 	return true;
 }
@@ -113,16 +148,30 @@ static bool on_id(struct timeline *timeline, struct long_event *event)
 	return show_action(timeline, event, long_event__point(event, POINT_ID), 2);
 }
 
+static const struct label *label_of_id(struct timeline *timeline, const struct long_event *event,
+				       const struct entity_id *id)
+{
+	const struct label_node *part = flow_graph__label(timeline, event, id);
+	const struct span_node *open;
+
+	if (part)
+		return &part->label;
+	open = entity_id_is_null(id) ? NULL : timeline__find_span(timeline, event->edge.thread, id);
+	return open ? open->span.label : NULL;
+}
+
 static bool on_relation(struct timeline *timeline, struct long_event *event)
 {
 	struct point point = long_event__point(event, POINT_RELATION);
 	const struct span_node *head = timeline__find_span(timeline, event->edge.thread, &point.id);
 
-	producers__note_relation(event);
 	if (head) {
 		point.span = &head->span;
 		point.id = head->span.id;
 	}
+	point.id_label = head ? head->span.label : label_of_id(timeline, event, &point.id);
+	point.other_label = label_of_id(timeline, event, &point.other_id);
+	flow_graph__note_relation(timeline, event);
 	return show_action(timeline, event, point, RELATIONS);
 }
 
@@ -138,14 +187,21 @@ static bool on_heap(struct timeline *timeline, struct long_event *event)
 static bool on_code(struct timeline *timeline, struct long_event *event)
 {
 	struct point point = long_event__point(event, POINT_CODE);
+	bool is_module = event->detail == CODE_MODULE_LOAD || event->detail == CODE_MODULE_UNLOAD;
+	struct map *loaded = is_module ? &event->image->modules : &event->image->methods;
 	const char *name;
 
 	if (!long_event__word(event, 0, &point.address) || !long_event__word(event, 1, &point.size))
 		return false;
-	/* An unload gives only the address. */
-	name = event->name ? NULL : image__range_name(event->image, point.address);
-	if (name)
-		point.label = &timeline__label(timeline, point.label->domain, name)->label;
+	name = map__remove(loaded, point.address);
+	if (!event->name) {
+		/* An unload gives only the address, and the load may precede the recording. */
+		name = name ?: image__range_name(event->image, point.address);
+		if (name)
+			point.label = &timeline__label(timeline, point.label->domain, name)->label;
+	} else if (loaded->count < MAX_LOADED_CODE) {
+		map__put(loaded, point.address, (void *)point.label->name);
+	}
 	return show_action(timeline, event, point, CODE_ACTIONS);
 }
 

@@ -129,6 +129,9 @@ struct point {
 	u32 detail;
 	struct entity_id id;
 	struct entity_id other_id;
+	/* The names that the two ids go by, for a relation and for metadata that renames; or NULL. */
+	const struct label *id_label;
+	const struct label *other_label;
 	struct value value;
 	const struct span *span;   /* for metadata, the open span that took it as an argument */
 	const struct track *track; /* of any kind; NULL on the thread itself */

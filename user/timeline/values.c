@@ -31,10 +31,10 @@ bool on_metadata(struct timeline *timeline, struct long_event *event)
 	    !long_event__value(event, event->detail & 0xf, &point.value))
 		return false;
 	point.scope = event->detail >> 4;
+	if (point.value.type == VALUE_TEXT)
+		flow_graph__note_text(timeline, event, &point);
 	if (point.scope == SCOPE_UNKNOWN || point.scope == SCOPE_TASK)
 		target = timeline__find_span(timeline, event->edge.thread, &point.id);
-	if (point.value.type == VALUE_TEXT)
-		producers__note_text(timeline, event);
 	/* Intel SEAPI's counters are made of the very call that adds an argument. */
 	if (event->detail == VALUE_DOUBLE && point.value.count == 1 &&
 	    entity_id_is_null(&point.id)) {

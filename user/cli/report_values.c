@@ -1,10 +1,27 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/* Counters and histograms. */
 #include "cli/report_sections.h"
 #include "export/json_values.h"
 #include "util/table.h"
 #include "util/units.h"
 
 #define BAR "########################################"
+
+void put_counters(struct json *json, const struct counter_ranges *counters)
+{
+	json__open(json, "counters", '[');
+	vec_for_each(row, &counters->rows) {
+		json__open(json, NULL, '{');
+		json__label(json, (*row)->label);
+		json__unsigned(json, "count", (*row)->samples);
+		json__number(json, "min", (*row)->min);
+		json__number(json, "max", (*row)->max);
+		json__number(json, "last", (*row)->last);
+		json__string(json, "unit", (*row)->unit);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
 
 void put_histograms(struct json *json, const struct histograms *histograms)
 {
@@ -41,6 +58,41 @@ static struct formatted format_number(struct number number)
 	else
 		snprintf(result.text, sizeof(result.text), "%.10g", number.as_real);
 	return result;
+}
+
+static void add_counter_rows(struct table *table, void *context)
+{
+	const struct counter_ranges *counters = context;
+
+	vec_for_each(row, &counters->rows) {
+		table__cell(table, format_count((*row)->samples).text);
+		table__cell(table, format_number((*row)->min).text);
+		table__cell(table, format_number((*row)->max).text);
+		table__cell(table, format_number((*row)->last).text);
+		table__cell(table, (*row)->unit ?: "");
+		table__cell(table, (*row)->label->domain);
+		table__cell(table, (*row)->label->name);
+	}
+}
+
+bool print_counters(struct output *out, struct counter_ranges *counters, bool follows_table)
+{
+	static const struct column columns[] = {
+		{ .title = "SAMPLES" },
+		{ .title = "MIN" },
+		{ .title = "MAX" },
+		{ .title = "LAST" },
+		{ .title = "UNIT", .left = true, .optional = true },
+		{ .title = "DOMAIN", .left = true },
+		{ .title = "COUNTER", .left = true },
+	};
+
+	if (!counters->rows.count)
+		return follows_table;
+	if (follows_table)
+		output__char(out, '\n');
+	print_table(out, columns, ARRAY_SIZE(columns), add_counter_rows, counters);
+	return true;
 }
 
 static void add_bin_rows(struct table *table, void *context)
