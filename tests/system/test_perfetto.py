@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Perfetto's own trace processor reads the export, and finds what the trace holds."""
 
+from collections import Counter
+
 import pytest
 
 from harness import BUILD, perfetto_sql, program, record
 
 pytestmark = pytest.mark.second_tier
 
-SLICES = """select category, slice.name, count(*) from slice join track on track.id = track_id
-            where dur >= 0 and track.name is not 'Metadata' group by 1, 2"""
+SLICES = "select category, name, count(*) from slice where dur >= 0 group by 1, 2"
 
 
 def rows_of(trace):
@@ -61,7 +62,13 @@ def test_same_counts(command):
     name, *arguments = command.split()
     trace = record(program(name), *arguments, env={"OMP_WAIT_POLICY": "passive"})
     (slices,) = perfetto_sql(trace.export(), SLICES)
-    assert sorted(slices) == rows_of(trace) != []
+    # Instants are slices too: markers, and metadata that no span took.
+    instants = Counter(
+        (event["domain"], event.get("key", event.get("name")))
+        for event in trace.events("marker") + trace.events("metadata", task=None)
+    )
+    assert rows_of(trace) != []
+    assert sorted(slices) == sorted(rows_of(trace) + [[*key, n] for key, n in instants.items()])
 
 
 def test_counters_markers_and_arguments():
@@ -70,9 +77,15 @@ def test_counters_markers_and_arguments():
         record("sh", "-c", script, program("annotations")).export(),
         """select value from counter join counter_track track on track.id = track_id
            where name like '%queue' order by ts""",
-        "select name from slice where dur = 0 order by ts",
+        """select slice.name, track.type from slice join track on track.id = track_id
+           where dur = 0 order by ts""",
         "select extract_arg(arg_set_id, 'debug.text') from slice where name = 'described'",
     )
     assert counters == [[1], [11], [10], [6], [100], [101]]
-    assert markers == [["global"], ["process"], ["thread"], ["task"]]
+    assert markers == [
+        ["global", "track"],
+        ["process", "process_track"],
+        ["thread", "thread_track"],
+        ["task", "thread_track"],
+    ]
     assert arguments == [["whole"]]

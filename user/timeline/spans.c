@@ -242,23 +242,38 @@ static void finish_span(struct timeline *timeline, struct span_node *node, s64 e
 	close_span(timeline, node, end);
 }
 
+/* A mark's text was held back with it. `taker` is NULL if it is shown as a marker. */
+static void show_text(struct timeline *timeline, const struct span_node *node,
+		      const struct span *taker)
+{
+	const struct span *span = &node->span;
+	const struct argument *text = span->arguments;
+
+	if (span->kind == SPAN_MARK && text)
+		timeline__show_point(
+			timeline,
+			&(struct point){
+				.kind = POINT_METADATA,
+				.time = span->start,
+				.thread = span->thread,
+				.track = span->track,
+				.label = &timeline__label(timeline, span->label->domain, text->key)->label,
+				.scope = taker ? SCOPE_UNKNOWN : node->scope,
+				.value = text->value,
+				.span = taker });
+}
+
 static void show_as_marker(struct timeline *timeline, const struct span_node *node)
 {
 	const struct span *span = &node->span;
-	struct point point = { .kind = POINT_MARKER,
-			       .time = span->start,
-			       .thread = span->thread,
-			       .track = span->track,
-			       .label = span->label,
-			       .scope = node->scope };
 
-	timeline__show_point(timeline, &point);
-	if (!span->arguments)
-		return;
-	point.kind = POINT_METADATA;
-	point.label = &timeline__label(timeline, span->label->domain, span->arguments->key)->label;
-	point.value = span->arguments->value;
-	timeline__show_point(timeline, &point);
+	timeline__show_point(timeline, &(struct point){ .kind = POINT_MARKER,
+							.time = span->start,
+							.thread = span->thread,
+							.track = span->track,
+							.label = span->label,
+							.scope = node->scope });
+	show_text(timeline, node, NULL);
 }
 
 static void cut_span(struct timeline *timeline, struct span_node *node, s64 time)
@@ -320,8 +335,10 @@ static void end_open_span(struct timeline *timeline, struct span_node *node,
 {
 	node->is_threadless |= node->thread != edge->thread;
 	node->has_own_time |= edge->has_own_time;
-	if (is_tentative(edge->kind))
+	if (is_tentative(edge->kind)) {
 		show_span(timeline, node);
+		show_text(timeline, node, &node->span);
+	}
 	finish_span(timeline, node, edge->time);
 }
 

@@ -40,6 +40,17 @@ class Trace:
             assert sum(row[part] for part in parts) == row["total_ns"], row
         return rows
 
+    def section(self, key: str) -> list[Json]:
+        """Another list of the report, such as its counters."""
+        rows: list[Json] = json.loads(seatrace("report", self.path, "--json").stdout)[key]
+        return rows
+
+    @cached_property
+    def report_lines(self) -> list[str]:
+        """The report's text, with one space between columns."""
+        lines = seatrace("report", self.path).stdout.splitlines()
+        return [" ".join(line.split()) for line in lines]
+
     @cached_property
     def dump(self) -> list[Json]:
         return json_lines(seatrace("dump", self.path, "--json").stdout)

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: BSD-3-Clause
-// Sends 20 numbers through a oneTBB flow graph: numbers -> square -> sum.
+// Sends 20 numbers through a oneTBB flow graph: numbers -> square -> sum. With an argument, it
+// then emits 2,000 events that all differ.
 #define TBB_USE_PROFILING_TOOLS 1
+
+#include <string>
 
 #include <tbb/flow_graph.h>
 
-int main()
+int main(int argc, char **)
 {
 	using namespace tbb::flow;
 	constexpr int count = 20;
@@ -32,5 +35,7 @@ int main()
 	make_edge(square, sum);
 	numbers.activate();
 	pipeline.wait_for_all();
+	for (int i = 0; argc > 1 && i < 2000; i++)
+		tbb::profiling::event::emit("message " + std::to_string(i));
 	return total != count * (count + 1) * (2 * count + 1) / 6;
 }
