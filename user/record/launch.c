@@ -31,6 +31,7 @@ static int run_command(const struct launch_options *options)
 	if (options->keep_off_stdout)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	setenv(COLLECTOR_VARIABLE, options->collector, 1);
+	setenv("INTEL_JIT_PROFILER64", options->collector, 1);
 	execvp(command, options->argv);
 	err = errno;
 	log_error("cannot run %s: %s; check its %s", command, strerror(err),
