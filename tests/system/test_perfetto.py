@@ -16,6 +16,17 @@ def rows_of(trace):
     return sorted([row["domain"], row["name"], row["count"]] for row in trace.report)
 
 
+def arrivals_of(trace):
+    """Some kernels leave out a switch, and a thread is then seen only as it leaves."""
+    running = {}
+    for switch in trace.events("switch"):
+        cpu = switch["cpu"]
+        if running.get(cpu) != switch["tid"]:
+            yield cpu, switch["pid"], switch["tid"]
+        yield cpu, switch["next_pid"], switch["next_tid"]
+        running[cpu] = switch["next_tid"]
+
+
 def test_tasks_cpu_tracks_and_thread_states():
     trace = record(BUILD / "examples/pipeline")
     pid = trace.info["processes"][0]["pid"]
@@ -28,9 +39,9 @@ def test_tasks_cpu_tracks_and_thread_states():
     )
     assert sorted(slices) == rows_of(trace)
     assert {name for _, name, _ in runs} == {"worker-1", "worker-2", "worker-3"}
-    switches = [s for s in trace.events("switch", next_pid=pid) if s["next_tid"] != pid]
-    assert sum(count for _, _, count in runs) == len(switches)
-    assert {cpu for cpu, _, _ in runs} == {switch["cpu"] for switch in switches}
+    arrivals = [cpu for cpu, process, tid in arrivals_of(trace) if process == pid != tid]
+    assert sum(count for _, _, count in runs) == len(arrivals)
+    assert {cpu for cpu, _, _ in runs} == set(arrivals)
     assert {state for (state,) in states} >= {"Running", "R", "S"}
 
 

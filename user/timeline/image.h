@@ -46,9 +46,9 @@ struct image {
 	VEC(struct code_range) ranges;
 	struct map sync_objects; /* by address; see sync.c */
 	struct map flow_parts;	 /* by id; see flow_graph.c */
-	struct map flow_events; /* labels, by their text */
-	struct map modules; /* the names of those that are loaded by now, by their start */
-	struct map methods; /* likewise, of the JIT API */
+	struct map flow_events;	 /* labels, by their text */
+	struct map modules;	 /* the names of those that are loaded by now, by their start */
+	struct map methods;	 /* likewise, of the JIT API */
 };
 
 void image__free(struct image *image);

@@ -68,7 +68,8 @@ static bool set_span_kind(struct timeline *timeline, struct long_event *event)
 	edge->kind = event->detail & 0xf;
 	edge->scope = event->detail >> 4;
 	if (!*edge->label->label.name)
-		edge->label = flow_graph__label(timeline, event, &edge->id) ?: stand_in_for(timeline, edge->label);
+		edge->label = flow_graph__label(timeline, event, &edge->id)
+				      ?: stand_in_for(timeline, edge->label);
 	return edge->kind != SPAN_TASK && edge->kind <= SPAN_MARK && edge->scope <= SCOPE_TASK;
 }
 

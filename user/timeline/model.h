@@ -129,7 +129,8 @@ struct point {
 	u32 detail;
 	struct entity_id id;
 	struct entity_id other_id;
-	/* The names that the two ids go by, for a relation and for metadata that renames; or NULL. */
+	/* The names that the two ids go by, for a relation and for metadata that renames; or NULL.
+	 */
 	const struct label *id_label;
 	const struct label *other_label;
 	struct value value;

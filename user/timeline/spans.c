@@ -257,7 +257,8 @@ static void show_text(struct timeline *timeline, const struct span_node *node,
 				.time = span->start,
 				.thread = span->thread,
 				.track = span->track,
-				.label = &timeline__label(timeline, span->label->domain, text->key)->label,
+				.label = &timeline__label(timeline, span->label->domain, text->key)
+						  ->label,
 				.scope = taker ? SCOPE_UNKNOWN : node->scope,
 				.value = text->value,
 				.span = taker });

@@ -22,7 +22,8 @@ static void relations(void)
 	__itt_domain *domain = test_domain();
 
 	/* Each kind, after both tasks have ended. */
-	for (int kind = __itt_relation_is_unknown; kind <= __itt_relation_is_predecessor_to; kind++) {
+	for (int kind = __itt_relation_is_unknown; kind <= __itt_relation_is_predecessor_to;
+	     kind++) {
 		run_task(100 + kind, "head");
 		run_task(200 + kind, "tail");
 		__itt_relation_add(domain, id(100 + kind), kind, id(200 + kind));
