@@ -110,7 +110,7 @@ static void rows_sort_by_total_and_then_by_name(void **state)
 static void markers_and_groups_are_tallied_apart(void **state)
 {
 	static const enum point_kind kinds[] = { POINT_MARKER, POINT_GROUP, POINT_MARKER,
-						 POINT_COUNTER };
+						 POINT_ID };
 	const struct label label = { "app", "tick", 0 };
 	struct stats stats = {};
 	struct observer observer = stats__observer(&stats);
