@@ -81,6 +81,8 @@ static void close_batch(struct thread_buffer *buffer)
 	}
 	gate__show_batch(header);
 	buffer->is_announced = true;
+	if (buffer->lane.is_mapped)
+		lane__save_batch(buffer);
 	if (self.unreported_drops)
 		__atomic_fetch_add(&header->dropped,
 				   __atomic_exchange_n(&self.unreported_drops, 0, __ATOMIC_RELAXED),
@@ -91,6 +93,8 @@ static void close_batch(struct thread_buffer *buffer)
 	header->fill = header->first_event << BATCH_FILL_WORD_BITS;
 	header->track = self.track;
 	in_program_order();
+	if (buffer->lane.move || lane__is_stale(&buffer->lane))
+		lane__begin_batch(buffer);
 }
 
 static bool starts_a_span(u64 word)
@@ -111,7 +115,7 @@ static void append(struct thread_buffer *buffer, const struct encoded *event, u6
 	if (time && time < header->base)
 		now = header->base;
 	if (!buffer->is_announced || now - header->base >= clock__batch_lifetime() ||
-	    batch_fill_words(header->fill) + words > BATCH_WORDS) {
+	    batch_fill_words(header->fill) + words > BATCH_WORDS || lane__is_stale(&buffer->lane)) {
 		close_batch(buffer);
 		/* The probe's microseconds belong outside the span that is being measured. */
 		if (!time && starts_a_span(event->fields[0]))
@@ -124,6 +128,8 @@ static void append(struct thread_buffer *buffer, const struct encoded *event, u6
 	in_program_order();
 	header->fill += BATCH_FILL_ONE_EVENT + words;
 	in_program_order();
+	if (unlikely(buffer->lane.is_missing))
+		folder__count_loss(buffer->lane.folder, 1);
 }
 
 static void defer(const struct encoded *event)
@@ -215,7 +221,7 @@ static void submit(const struct encoded *event)
 	do {
 		self.appender = here;
 		in_program_order();
-		buffer = self.buffer ?: thread__buffer();
+		buffer = thread__buffer();
 		if (likely(buffer)) {
 			buffer->lifetime = clock__batch_lifetime();
 			if (unlikely(buffer->deferred_words))
@@ -226,7 +232,7 @@ static void submit(const struct encoded *event)
 				append(buffer, event, 0);
 			else if (!buffer->is_announced)
 				close_batch(buffer);
-			if (unlikely(self.hidden_tasks))
+			if (unlikely(self.hidden_tasks || buffer->lane.is_missing))
 				buffer->lifetime = 0;
 		} else if (event) {
 			thread__count_drop();

@@ -3,7 +3,8 @@
  * Appends events to the calling thread's batch.
  *
  * The only reader is the kernel, and it reads in this thread's own context: in the probe, or when
- * it interrupts the thread. So stores need only be in program order, as for a signal handler.
+ * it interrupts the thread. A folder's copy counts once the thread has stopped. So stores need only
+ * be in program order, as for a signal handler.
  */
 #pragma once
 

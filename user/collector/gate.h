@@ -19,6 +19,7 @@ enum detour {
 	DETOUR_PAUSED = 1 << 1,
 	DETOUR_DETACHED = 1 << 2, /* paused for good */
 	DETOUR_STACKS = 1 << 3,	  /* each task and counter sample is followed by its stack */
+	DETOUR_MOVED = 1 << 4,	  /* the folder has changed, and a thread may not have noticed */
 };
 
 /* Events that are many, and are emitted only on request. */

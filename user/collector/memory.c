@@ -45,6 +45,17 @@ void memory__unmap(void *memory, size_t size)
 	errno = saved_errno;
 }
 
+bool memory__replace(void *place, void *memory, size_t size)
+{
+	int saved_errno = errno;
+	bool moved = mremap(memory, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place;
+
+	if (!moved)
+		munmap(memory, size);
+	errno = saved_errno;
+	return moved;
+}
+
 /* Inaccessible pages are neither charged to the process nor filled in by mlockall. */
 static bool set_aside(struct arena *arena)
 {

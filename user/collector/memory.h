@@ -11,6 +11,8 @@ void *memory__map(size_t size);
 /* Reads as zeros again in a forked child, however the child was made. */
 void *memory__map_wiped_on_fork(size_t size);
 void memory__unmap(void *memory, size_t size);
+/* Moves a mapping over the one at `place`. If that fails, it is unmapped. */
+bool memory__replace(void *place, void *memory, size_t size);
 
 /* Grows in place, inside address space that is set aside at first use. Not thread-safe. */
 struct arena {

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "collector/folder.h"
 #include "collector/memory.h"
 #include "collector/thread.h"
 
@@ -40,6 +41,21 @@ __attribute__((constructor(101))) static void make_lock(void)
 	static pthread_mutex_t plain_lock = PTHREAD_MUTEX_INITIALIZER;
 
 	writer_lock = memory__map_wiped_on_fork(sizeof(plain_lock)) ?: (void *)&plain_lock;
+}
+
+bool names__lock(void)
+{
+	if (self.is_naming)
+		return false;
+	self.is_naming = true;
+	pthread_mutex_lock(writer_lock);
+	return true;
+}
+
+void names__unlock(void)
+{
+	pthread_mutex_unlock(writer_lock);
+	self.is_naming = false;
 }
 
 size_t names__measure(const char *text)
@@ -155,6 +171,7 @@ static struct node *insert(const struct name_key *key, u64 hash, u8 flags,
 	entry = append_entry(key, flags);
 	if (!entry)
 		return NULL;
+	folder__save_names();
 	node = (struct node *)(nodes.base + nodes_size);
 	nodes_size += size;
 	*node = (struct node){ .self = node, .entry = entry, .hash = hash };
@@ -174,13 +191,10 @@ void *names__intern(const struct name_key *whole_key, const struct handle_type *
 		key.length = NAME_MAX_LENGTH;
 	hash = hash_key(&key);
 	node = look_up(&key, hash);
-	if (!node && !self.is_naming) {
-		self.is_naming = true;
-		pthread_mutex_lock(writer_lock);
+	if (!node && names__lock()) {
 		node = look_up(&key, hash)
 			       ?: insert(&key, hash, too_long ? NAME_TRUNCATED : 0, type);
-		pthread_mutex_unlock(writer_lock);
-		self.is_naming = false;
+		names__unlock();
 	}
 	return node ? node->handle : NULL;
 }

@@ -32,6 +32,13 @@ extern internal struct name_table name_table;
  */
 void *names__intern(const struct name_key *key, const struct handle_type *type);
 
+/*
+ * The table's lock, which also guards the folder that the table is copied to. Fails in a signal
+ * handler that interrupted the holder.
+ */
+bool names__lock(void);
+void names__unlock(void);
+
 /* The entry of a handle that names__intern made, or NULL for any other address. */
 const struct name_entry *names__entry_of(const void *handle);
 

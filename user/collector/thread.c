@@ -4,13 +4,33 @@
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "collector/folder.h"
 #include "collector/memory.h"
 
 __thread struct thread_self self;
 
 static pthread_key_t end_key;
 static bool has_end_key;
+
+/* What goes before a buffer, so that its batch starts a page. */
+static size_t buffer_padding(void)
+{
+	return -offsetof(struct thread_buffer, batch) & (getpagesize() - 1);
+}
+
+static struct thread_buffer *map_buffer(void)
+{
+	char *memory = memory__map_wiped_on_fork(buffer_padding() + sizeof(struct thread_buffer));
+
+	return memory ? (struct thread_buffer *)(memory + buffer_padding()) : NULL;
+}
+
+static void unmap_buffer(struct thread_buffer *buffer)
+{
+	memory__unmap((char *)buffer - buffer_padding(), buffer_padding() + sizeof(*buffer));
+}
 
 void thread__retire_buffer(void)
 {
@@ -23,8 +43,10 @@ void thread__retire_buffer(void)
 	if (buffer->is_announced) {
 		buffer->batch.header.flags |= BATCH_RETIRED;
 		gate__show_batch(&buffer->batch.header);
+		lane__retire(buffer);
 	}
-	memory__unmap(buffer, sizeof(*buffer));
+	self.has_shared_batch = false;
+	unmap_buffer(buffer);
 }
 
 static void end_thread(void *unused)
@@ -45,14 +67,16 @@ struct thread_buffer *thread__buffer(void)
 	struct thread_buffer *none = NULL, *buffer = self.buffer;
 	int saved_errno = errno;
 
+	if (buffer && unlikely(self.has_shared_batch && !buffer->lane.is_mapped))
+		return lane__disown(buffer) ? buffer : NULL;
 	if (buffer)
 		return buffer;
-	buffer = memory__map_wiped_on_fork(sizeof(*buffer));
+	buffer = map_buffer();
 	if (!buffer)
 		return NULL;
 	if (!__atomic_compare_exchange_n(&self.buffer, &none, buffer, false, __ATOMIC_RELAXED,
 					 __ATOMIC_RELAXED))
-		memory__unmap(buffer, sizeof(*buffer)); /* a signal handler was quicker */
+		unmap_buffer(buffer); /* a signal handler was quicker */
 	else if (has_end_key && !self.has_ended)
 		pthread_setspecific(end_key, buffer);
 	errno = saved_errno;
@@ -67,12 +91,15 @@ void thread__count_drop(void)
 					.flags = BATCH_RETIRED,
 					.dropped = 1 };
 
-	if (!buffer)
-		gate__show_batch(&carrier);
-	else
+	if (buffer) {
 		__atomic_fetch_add(buffer->is_announced ? &buffer->batch.header.dropped
 							: &self.unreported_drops,
 				   1, __ATOMIC_RELAXED);
+		return;
+	}
+	gate__show_batch(&carrier);
+	if (gate.file_sink)
+		folder__count_loss(NULL, 1);
 }
 
 /* The name lives in the batch and not in the table of names, so that it goes with its thread. */

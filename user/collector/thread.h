@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/gate.h"
-#include "wire/batch.h"
+#include "collector/lane.h"
 
 #define DEFERRED_WORDS 480
 
@@ -16,7 +16,12 @@ struct thread_buffer {
 	volatile bool is_deferring;
 	u32 deferred_words;
 	u64 deferred[DEFERRED_WORDS];
-	struct batch batch;
+	struct lane lane;
+	/* Starts a page, so that a lane's file can be mapped here. A fork does not wipe that. */
+	union {
+		struct batch batch;
+		struct folder_lane file;
+	};
 };
 
 /* Kept small: it comes out of the room that libc leaves for libraries that are loaded late. */
@@ -24,11 +29,13 @@ struct thread_self {
 	struct thread_buffer *buffer;
 	/* While an append is under way, the stack address of the function that makes it. */
 	volatile u64 appender;
+	u64 earlier_events;   /* in buffers that it has retired */
 	u32 hidden_tasks;     /* open tasks that began during a pause, and were not recorded */
 	u32 unreported_drops; /* from before the batch was announced */
 	u32 track;	      /* where its events go: a NAME_TRACK, or 0 */
 	u8 heap_depth;	      /* allocator-internal sections that it is in */
 	bool is_ignored;
+	bool has_shared_batch; /* in a file, which after a fork is the parent's */
 	volatile bool is_naming;
 	bool has_ended; /* its destructors have run, so nothing would free a new buffer */
 };

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* Does what its arguments say, in order: each is VERB, VERB:TEXT or VERB:TEXT:COUNT. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "support.h"
+
+static const char *text;
+static long count;
+static char **rest;
+
+static void tasks(void)
+{
+	errno = EDOM;
+	emit_tasks(text, count);
+	require(errno == EDOM);
+}
+
+static void *tasks_in_thread(void *result)
+{
+	__itt_thread_set_name(text);
+	tasks();
+	return result;
+}
+
+static void thread(void)
+{
+	pthread_join(start_thread(tasks_in_thread, NULL), NULL);
+}
+
+static void threads(void)
+{
+	pthread_t all[8];
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		all[i] = start_thread(tasks_in_thread, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		pthread_join(all[i], NULL);
+}
+
+/* A thread that lives on, and emits `count` tasks whenever it is asked to. */
+static pthread_barrier_t turn;
+
+static void *help(void *result)
+{
+	for (;;) {
+		pthread_barrier_wait(&turn);
+		tasks();
+		pthread_barrier_wait(&turn);
+	}
+	return result;
+}
+
+static void helper(void)
+{
+	static int is_started;
+
+	if (!is_started++) {
+		pthread_barrier_init(&turn, NULL, 2);
+		start_thread(help, NULL);
+	}
+	pthread_barrier_wait(&turn);
+	pthread_barrier_wait(&turn);
+}
+
+static void die(void)
+{
+	kill(getpid(), SIGKILL);
+}
+
+static void run_child(pid_t child)
+{
+	int status;
+
+	if (!child) {
+		__itt_thread_set_name(text);
+		tasks();
+		die();
+	}
+	require(waitpid(child, &status, 0) == child && WTERMSIG(status) == SIGKILL);
+}
+
+static void child(void)
+{
+	run_child(must_fork());
+}
+
+static void raw_child(void)
+{
+	run_child((pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+}
+
+static void exec_rest(void)
+{
+	require(execv("/proc/self/exe", rest) != -1);
+}
+
+static void distinct_names(void)
+{
+	char name[64];
+
+	for (long i = 0; i < count; i++) {
+		snprintf(name, sizeof(name), "%s %ld", text, i);
+		emit_tasks(name, 1);
+	}
+}
+
+static void in_domain(void)
+{
+	__itt_domain *domain = __itt_domain_create(text);
+
+	__itt_task_begin(domain, __itt_null, __itt_null, handle(text));
+	__itt_task_end(domain);
+}
+
+static void command(const char *key)
+{
+	__itt_metadata_str_add(test_domain(), __itt_null, handle(key), text, 0);
+}
+
+static void cut(void)
+{
+	command("__sea_cut");
+}
+
+static void folder(void)
+{
+	command("__sea_set_folder");
+}
+
+static void ring(void)
+{
+	command("__sea_set_ring");
+}
+
+static void nap(void)
+{
+	usleep(count * 1000);
+}
+
+/* Tells of the times just outside and just inside a task's two ends. */
+static void timed(void)
+{
+	long long times[4];
+
+	times[0] = clock_ns(CLOCK_MONOTONIC);
+	begin(text);
+	times[1] = clock_ns(CLOCK_MONOTONIC);
+	nap();
+	times[2] = clock_ns(CLOCK_MONOTONIC);
+	end();
+	times[3] = clock_ns(CLOCK_MONOTONIC);
+	tell("{\"least\": %lld, \"most\": %lld}", times[2] - times[1], times[3] - times[0]);
+}
+
+static void resume(void)
+{
+	__itt_resume();
+}
+
+static void classes(void)
+{
+	__itt_heap_function function = __itt_heap_function_create("malloc", "test");
+	void *block = &count;
+
+	begin("classes");
+	__itt_sync_prepare(block);
+	__itt_sync_acquired(block);
+	__itt_sync_releasing(block);
+	__itt_heap_allocate_begin(function, 24, 0);
+	__itt_heap_allocate_end(function, &block, 24, 0);
+	end();
+}
+
+static void function_task(void)
+{
+	__itt_task_begin_fn(test_domain(), __itt_null, __itt_null, function_task);
+	end();
+}
+
+/* As a daemon does. The file then stands where any descriptor of the collector's was. */
+static void reuse_descriptors(void)
+{
+	require(!close_range(3, ~0U, 0));
+	for (int i = 0; i < 16; i++)
+		require(open(text, O_RDWR | O_CREAT, 0600) >= 0);
+}
+
+static void limit(int resource)
+{
+	struct rlimit value;
+
+	getrlimit(resource, &value);
+	value.rlim_cur = count;
+	require(!setrlimit(resource, &value));
+}
+
+static void limit_descriptors(void)
+{
+	limit(RLIMIT_NOFILE);
+}
+
+static void limit_file_size(void)
+{
+	limit(RLIMIT_FSIZE);
+}
+
+static void wait_for_line(void)
+{
+	tell("{\"secure\": %lu}", getauxval(AT_SECURE));
+	getchar();
+}
+
+static void forever(void)
+{
+	tasks();
+	tell("{}");
+	for (;;)
+		tasks();
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scenario verbs[] = {
+		{ "tasks", tasks },
+		{ "thread", thread },
+		{ "threads", threads },
+		{ "helper", helper },
+		{ "kill", die },
+		{ "fork", child },
+		{ "clone", raw_child },
+		{ "exec", exec_rest },
+		{ "names", distinct_names },
+		{ "domain", in_domain },
+		{ "cut", cut },
+		{ "folder", folder },
+		{ "ring", ring },
+		{ "nap", nap },
+		{ "timed", timed },
+		{ "resume", resume },
+		{ "classes", classes },
+		{ "function", function_task },
+		{ "reuse", reuse_descriptors },
+		{ "nofile", limit_descriptors },
+		{ "fsize", limit_file_size },
+		{ "wait", wait_for_line },
+		{ "forever", forever },
+	};
+
+	for (rest = argv + 1; rest < argv + argc; rest++) {
+		char word[2048], *at = word;
+
+		snprintf(word, sizeof(word), "%s", *rest);
+		strsep(&at, ":");
+		text = strsep(&at, ":");
+		count = at ? strtol(at, NULL, 10) : 0;
+		require(!run_scenario(word, verbs, ARRAY_SIZE(verbs)));
+	}
+	return 0;
+}
