@@ -32,6 +32,25 @@ def test_missing_privileges():
     os.chmod(".", 0o777)
     server = Server(**AS_NOBODY)
     assert_refused("record", "-p", server.pid, status=1, saying="sudo|root", **AS_NOBODY)
+    arguments = ("record", "-p", server.pid, "--", "touch", "ran")
+    assert_refused(*arguments, status=125, saying="sudo|root", **AS_NOBODY)
+    assert os.listdir() == []
+
+
+@pytest.mark.parametrize(
+    ("options", "tmpdir", "saying"),
+    [
+        ([], "missing", "missing.*TMPDIR"),
+        (["--user", "root"], ".", "--user needs root"),
+        (["-o", "missing/trace"], ".", "missing/trace.*No such file"),
+        (["-o", "/dev/full"], ".", "/dev/full.*No space"),
+    ],
+)
+def test_failure_without_root_runs_nothing_and_leaves_nothing(options, tmpdir, saying):
+    os.chmod(".", 0o777)
+    arguments = ("record", *options, "--", "touch", "ran")
+    assert_refused(*arguments, status=125, saying=saying, env={"TMPDIR": tmpdir}, **AS_NOBODY)
+    assert os.listdir() == []
 
 
 def test_unwritable_output_with_a_pid():

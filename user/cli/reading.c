@@ -3,7 +3,7 @@
 
 #include <getopt.h>
 
-#include "store/reader.h"
+#include "import/open.h"
 #include "util/log.h"
 #include "util/units.h"
 
@@ -38,7 +38,8 @@ const struct anomaly_words anomaly_words[ANOMALIES] = {
 static void print_help(const struct command_syntax *syntax)
 {
 	printf("%s\n"
-	       "FILE is " DEFAULT_TRACE_PATH " unless given; - is standard input.\n"
+	       "FILE is " DEFAULT_TRACE_PATH " unless given; - is standard input. It can also be\n"
+	       "a folder that was written under INTEL_SEA_SAVE_TO.\n"
 	       "\n"
 	       "Options:\n"
 	       "%s"
@@ -182,7 +183,7 @@ int reading__open(struct reading *reading, const char *output_path)
 			reading->path);
 	if (strcmp(reading->path, "-") == 0 && isatty(STDIN_FILENO))
 		return fail(EINVAL, "standard input is a terminal; name a trace, or pipe one in");
-	err = trace_reader__open(reading->path, &reading->reader);
+	err = open_as_trace(reading->path, &reading->reader);
 	if (err)
 		return err;
 	err = output__open(&reading->out, output_path);

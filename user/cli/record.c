@@ -18,6 +18,7 @@ struct recording {
 	struct user command_user;
 	struct targets targets;
 	struct launch launch;
+	struct save_folder folder;
 	struct trace_writer writer;
 	struct session_result result;
 	char *collector;
@@ -28,7 +29,7 @@ static void on_progress(void *context, const struct tally *tally, s64 elapsed)
 {
 	const struct recording *recording = context;
 
-	show_record_progress(tally, elapsed, recording->writer.size);
+	show_record_progress(&recording->options, tally, elapsed, recording->writer.size);
 }
 
 static int prepare_command(struct recording *recording)
@@ -45,6 +46,10 @@ static int prepare_command(struct recording *recording)
 	err = err ?: choose_collector(&recording->collector);
 	launch.collector = options->session.collector = recording->collector;
 	options->session.launch = &recording->launch;
+	if (!err && !tracer__is_permitted()) {
+		options->session.folder = &recording->folder;
+		err = save_folder__make(&recording->folder, &options->session, launch.user);
+	}
 	err = err ?: launch__prepare(&recording->launch, &launch);
 	return err ?: targets__add(&recording->targets, recording->launch.pid);
 }
@@ -55,9 +60,10 @@ static int find_targets(struct recording *recording)
 
 	vec_for_each(pid, &recording->options.pids)
 		err = err ?: targets__add(&recording->targets, *pid);
-	if (!err && !tracer__is_permitted())
-		err = fail(EPERM,
-			   "recording needs root, or CAP_BPF and CAP_PERFMON; run it with sudo");
+	if (!err && recording->options.pids.count && !tracer__is_permitted())
+		err = fail(
+			EPERM,
+			"recording a running process needs root, or CAP_BPF and CAP_PERFMON; run it with sudo, or start the program with 'seatrace record -- COMMAND'");
 	return err ?: recording->options.command ? prepare_command(recording) : 0;
 }
 
@@ -137,6 +143,7 @@ int record_main(int argc, char **argv)
 			 : err		  ? STATUS_FAILED
 					  : STATUS_OK;
 	}
+	save_folder__deinit(&recording.folder);
 	targets__deinit(&recording.targets);
 	user__deinit(&recording.caller);
 	user__deinit(&recording.command_user);

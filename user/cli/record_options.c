@@ -18,6 +18,7 @@ static const char help[] =
 	"\n"
 	"Record ITT events together with the scheduler. Children are recorded too.\n"
 	"Recording ends when all targets have, or at SIGINT or SIGTERM.\n"
+	"Without root, COMMAND is recorded with less of the scheduler, and -p is refused.\n"
 	"\n"
 	"  -p, --pid PID,...       running processes to record\n"
 	"  -o, --output FILE       where to (default " DEFAULT_TRACE_PATH

@@ -11,8 +11,16 @@ static u64 lost_events(const struct tally *tally)
 	return tally->lost[LOSS_ITT] + tally->lost[LOSS_SCHED] + tally->lost[LOSS_UNREAD];
 }
 
-void show_record_progress(const struct tally *tally, s64 elapsed, u64 file_size)
+void show_record_progress(const struct record_options *options, const struct tally *tally,
+			  s64 elapsed, u64 file_size)
 {
+	/* A folder's events are counted only when it is read. */
+	if (options->session.folder) {
+		log_status("recording for %" PRId64
+			   " s without root: %s scheduler events (Ctrl-C stops)",
+			   elapsed / NS_PER_S, format_count(tally->sched_events).text);
+		return;
+	}
 	log_status("recording for %" PRId64
 		   " s: %s ITT events, %s scheduler events, %s lost, %s (Ctrl-C stops)",
 		   elapsed / NS_PER_S, format_count(tally->itt_events).text,
@@ -34,6 +42,19 @@ static void explain_loss(const struct session_result *result)
 		log_warning(
 			"%s times a thread's events could not be read, so more may be lost than is counted",
 			format_count(lost[LOSS_UNREAD]).text);
+}
+
+static void explain_folder_loss(const struct session_result *result)
+{
+	const u64 *lost = result->tally.lost;
+
+	if (lost[LOSS_ITT] || lost[LOSS_UNREAD])
+		log_warning("lost at least %s ITT events; check that TMPDIR has enough free space",
+			    format_count(lost[LOSS_ITT] + lost[LOSS_UNREAD]).text);
+	if (lost[LOSS_SCHED])
+		log_warning(
+			"lost %s scheduler events; give the recorder more than the present %s with --buffer-size, within the limit on locked memory (ulimit -l)",
+			format_count(lost[LOSS_SCHED]).text, format_size(result->ring_bytes).text);
 }
 
 static void explain_silence(const struct record_options *options,
@@ -73,7 +94,10 @@ void show_record_summary(const struct record_options *options, const struct sess
 		 format_count(tally->itt_events).text, format_count(tally->sched_events).text,
 		 format_duration(result->duration).text, format_count(lost_events(tally)).text,
 		 format_size(file_size).text, is_piped ? "standard output" : options->output);
-	explain_loss(result);
+	if (options->session.folder)
+		explain_folder_loss(result);
+	else
+		explain_loss(result);
 	if (!tally->itt_events && !tally->lost[LOSS_ITT])
 		explain_silence(options, result);
 	if (!is_piped)

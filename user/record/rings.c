@@ -27,7 +27,7 @@ struct rings {
 	struct rings_listener listener;
 	struct chunk_builder definitions;
 	struct code_namer *namer;
-	struct tally tally;
+	struct tally *tally;
 	u64 pass_start;
 	u64 last_round;
 	int epoll_fd;
@@ -37,19 +37,12 @@ struct rings {
 
 static void count_record(struct rings *rings, const struct record *record)
 {
-	const struct record_batch *batch = (const void *)record;
 	const struct record_task *task = (const void *)record;
 
-	rings->tally.bytes += record__size(record);
-	if (record->kind == RECORD_BATCH) {
-		rings->tally.itt_events += batch->count;
-		rings->tally.lost[LOSS_ITT] += batch->dropped;
-	} else if (record->kind == RECORD_SWITCH || record->kind == RECORD_WAKE) {
-		rings->tally.sched_events++;
-	} else if (record->kind >= RECORD_FORK && record->kind <= RECORD_EXIT &&
-		   task->flags & TASK_IS_TARGET) {
+	tally__add(rings->tally, record);
+	if (record->kind >= RECORD_FORK && record->kind <= RECORD_EXIT &&
+	    task->flags & TASK_IS_TARGET)
 		rings->listener.on_target(rings->listener.context, task);
-	}
 }
 
 static int take_record(void *context, void *data, size_t size)
@@ -111,14 +104,14 @@ static int add_definition(void *context, const struct record *record)
 }
 
 int rings__new(struct tracer *tracer, struct chunk_sink sink, struct rings_listener listener,
-	       struct rings **result)
+	       struct tally *tally, struct rings **result)
 {
 	u32 count = tracer__cpu_count(tracer);
 	struct rings *rings = xcalloc(1, sizeof(*rings) + count * sizeof(struct ring));
 	int err = 0;
 
 	*rings = (struct rings){
-		.tracer = tracer, .sink = sink, .listener = listener, .count = count
+		.tracer = tracer, .sink = sink, .listener = listener, .tally = tally, .count = count
 	};
 	rings->last_round = read_clock(CLOCK_MONOTONIC);
 	chunk_builder__init(&rings->definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
@@ -193,7 +186,7 @@ static int write_loss(struct rings *rings, u32 cpu, const struct record_loss *lo
 	struct chunk_builder builder;
 	int err;
 
-	rings->tally.lost[loss->what] += loss->count;
+	tally__add(rings->tally, &loss->head);
 	chunk_builder__init(&builder, rings->sink, CHUNK_EVENTS, cpu);
 	err = chunk_builder__add(&builder, &loss->head) ?: chunk_builder__flush(&builder);
 	chunk_builder__deinit(&builder);
@@ -254,9 +247,4 @@ int rings__write_all(struct rings *rings, bool is_last)
 		err = write_off_debts(rings);
 	rings->last_round = rings->pass_start;
 	return err;
-}
-
-const struct tally *rings__tally(const struct rings *rings)
-{
-	return &rings->tally;
 }

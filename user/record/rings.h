@@ -2,15 +2,9 @@
 /* Moves records from the per-CPU rings into chunks, along with the count of what was lost. */
 #pragma once
 
+#include "record/tally.h"
 #include "record/tracer.h"
 #include "store/builder.h"
-
-struct tally {
-	u64 itt_events;
-	u64 sched_events;
-	u64 lost[LOSS_KINDS];
-	u64 bytes; /* before compression */
-};
 
 struct rings_listener {
 	void *context;
@@ -21,7 +15,7 @@ struct rings_listener {
 struct rings;
 
 int rings__new(struct tracer *tracer, struct chunk_sink sink, struct rings_listener listener,
-	       struct rings **rings);
+	       struct tally *tally, struct rings **rings);
 void rings__free(struct rings *rings);
 
 /* Becomes readable when a ring asks to be read. */
@@ -34,5 +28,3 @@ void rings__flush_cpus(struct rings *rings);
 int rings__write_all(struct rings *rings, bool is_last);
 /* For loss that the recorder itself finds. */
 int rings__add_loss(struct rings *rings, enum loss_kind what, u64 start, u64 count);
-
-const struct tally *rings__tally(const struct rings *rings);

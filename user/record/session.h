@@ -3,7 +3,8 @@
 #pragma once
 
 #include "record/launch.h"
-#include "record/rings.h"
+#include "record/save_folder.h"
+#include "record/tally.h"
 #include "record/targets.h"
 
 struct session_options {
@@ -19,6 +20,8 @@ struct session_options {
 	/* A prepared command and the collector that it will load, or NULL. */
 	struct launch *launch;
 	const char *collector;
+	/* Where that collector will write, if we lack the privileges for BPF; or NULL. */
+	struct save_folder *folder;
 	/* Called a few times a second. */
 	void (*on_progress)(void *context, const struct tally *tally, s64 elapsed);
 	void *context;
@@ -36,7 +39,8 @@ struct session_result {
 
 struct session;
 
-/* Loads the BPF programs. The options and the targets must outlive the session. */
+/* Loads the BPF programs, if they are used. The options and the targets must outlive the session.
+ */
 int session__new(const struct session_options *options, struct targets *targets,
 		 struct session **session);
 void session__free(struct session *session);

@@ -5,10 +5,16 @@
 
 #define READ_STEP 16384
 
-int open_temporary_file(void)
+const char *temporary_folder(void)
 {
 	const char *folder = secure_getenv("TMPDIR");
-	char *path = xasprintf("%s/seatrace-XXXXXX", folder && *folder ? folder : "/tmp");
+
+	return folder && *folder ? folder : "/tmp";
+}
+
+int open_temporary_file(void)
+{
+	char *path = xasprintf("%s/seatrace-XXXXXX", temporary_folder());
 	int fd = mkostemp(path, O_CLOEXEC);
 
 	if (fd < 0)

@@ -4,7 +4,9 @@
 
 #include "util/vec.h"
 
-/* A file with no name, in $TMPDIR or /tmp. Returns its descriptor. */
+/* $TMPDIR, or else /tmp. */
+const char *temporary_folder(void);
+/* A file with no name, in that folder. Returns its descriptor. */
 int open_temporary_file(void);
 int write_fully(int fd, const void *data, size_t size);
 /* Returns how much was read, which is less than `size` only at the end of the file. */

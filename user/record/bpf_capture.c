@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "record/capture.h"
+#include "record/collector_file.h"
+#include "record/rings.h"
+#include "util/log.h"
+
+#define SCANS_PER_ROUND 4
+#define SCAN_EVERY_ROUNDS 5
+
+/* A thread can fill half a megabyte a millisecond, and the recorder may have to wait for a CPU. */
+#define MAX_DEFAULT_RING (32U << 20)
+#define MIN_DEFAULT_RING (4U << 20)
+#define DEFAULT_RINGS_TOTAL (512U << 20)
+#define MAX_WAKE_UP_BYTES (1U << 20)
+
+struct bpf_capture {
+	struct capture capture;
+	struct tracer *tracer;
+	struct rings *rings;
+	struct probes probes;
+	u64 rounds;
+};
+
+static struct bpf_capture *bpf_capture_of(struct capture *capture)
+{
+	return container_of(capture, struct bpf_capture, capture);
+}
+
+static bool has_running_targets(const struct capture *capture)
+{
+	return capture->targets->roots.count > !!capture->options->launch;
+}
+
+static int attach_to_running(struct probes *probes, const struct targets *targets)
+{
+	char *own_collector = own_collector_path();
+	int result = 0;
+
+	for (size_t i = 0; result >= 0 && i < targets->roots.count; i++) {
+		pid_t pid = targets->roots.items[i].pid;
+
+		result = probes__cover_process(probes, pid);
+		/* If it loads one later, ours is the likeliest. */
+		if (!result && own_collector)
+			result = probes__attach_path(probes, own_collector, pid);
+	}
+	probes->late_attaches = 0;
+	free(own_collector);
+	return MIN(result, 0);
+}
+
+static void on_target(void *context, const struct record_task *record)
+{
+	targets__follow(context, record);
+}
+
+static int attach(struct capture *capture)
+{
+	const struct session_options *options = capture->options;
+	struct rings_listener listener = { capture->targets, on_target };
+	struct bpf_capture *bpf = bpf_capture_of(capture);
+	struct launch *launch = options->launch;
+	int err = rings__new(bpf->tracer, capture->sink, listener, &capture->result.tally,
+			     &bpf->rings);
+
+	if (err)
+		return err;
+	capture->fd = rings__fd(bpf->rings);
+	err = targets__mark(capture->targets, bpf->tracer,
+			    !options->no_children && has_running_targets(capture));
+	if (launch)
+		err = err ?: probes__attach_path(&bpf->probes, options->collector, launch->pid);
+	if (err || !has_running_targets(capture))
+		return err;
+	/* A thread that has begun a batch announces itself only with its next one. */
+	capture->warm_up = BATCH_MAX_AGE_NS;
+	return attach_to_running(&bpf->probes, capture->targets);
+}
+
+static int start(struct capture *capture)
+{
+	struct bpf_capture *bpf = bpf_capture_of(capture);
+
+	tracer__set_recording(bpf->tracer, true);
+	rings__flush_cpus(bpf->rings);
+	return 0;
+}
+
+static bool has_children(struct capture *capture)
+{
+	return tracer__has_live_children(bpf_capture_of(capture)->tracer);
+}
+
+static int look_for_collectors(struct bpf_capture *bpf, size_t more)
+{
+	u64 late;
+
+	targets__scan(bpf->capture.targets, &bpf->probes, more);
+	late = bpf->probes.late_attaches;
+	bpf->probes.late_attaches = 0;
+	if (!late)
+		return 0;
+	log_warning(
+		"a target loaded a collector before there was a probe on it, so its first events may be missing; start it with " COLLECTOR_VARIABLE
+		" naming the one that is recorded");
+	return rings__add_loss(bpf->rings, LOSS_UNREAD, monotonic_now() - ROUND_PERIOD, late);
+}
+
+static int read_rings(struct capture *capture)
+{
+	struct bpf_capture *bpf = bpf_capture_of(capture);
+
+	return rings__read(bpf->rings) ?: look_for_collectors(bpf, 0);
+}
+
+static int end_round(struct capture *capture)
+{
+	struct bpf_capture *bpf = bpf_capture_of(capture);
+	int err;
+
+	rings__flush_cpus(bpf->rings);
+	err = rings__write_all(bpf->rings, false);
+	if (bpf->rounds++ % SCAN_EVERY_ROUNDS == 0)
+		err = err ?: look_for_collectors(bpf, SCANS_PER_ROUND);
+	return err;
+}
+
+static int stop(struct capture *capture, s64 *end)
+{
+	struct bpf_capture *bpf = bpf_capture_of(capture);
+	int err = look_for_collectors(bpf, SCANS_PER_ROUND);
+
+	/* Twice: the first time makes room for what did not fit, and lets a probe under way end. */
+	rings__flush_cpus(bpf->rings);
+	err = err ?: rings__read(bpf->rings);
+	rings__flush_cpus(bpf->rings);
+	tracer__set_recording(bpf->tracer, false);
+	*end = monotonic_now();
+	/* A hook that had begun has time to commit, and the last two clock points lie apart. */
+	usleep(1000);
+	capture->result.saw_collector =
+		bpf->probes.saw_collector_mapped || tracer__saw_collector(bpf->tracer);
+	capture->result.saw_libgomp = bpf->probes.saw_libgomp;
+	return err ?: rings__write_all(bpf->rings, true);
+}
+
+static void free_capture(struct capture *capture)
+{
+	struct bpf_capture *bpf = bpf_capture_of(capture);
+
+	tracer__set_recording(bpf->tracer, false);
+	rings__free(bpf->rings);
+	probes__deinit(&bpf->probes);
+	tracer__free(bpf->tracer);
+	free(bpf);
+}
+
+static const struct capture_ops bpf_capture_ops = {
+	.attach = attach,
+	.start = start,
+	.has_children = has_children,
+	.read = read_rings,
+	.end_round = end_round,
+	.stop = stop,
+	.free = free_capture,
+};
+
+static u32 default_ring_bytes(void)
+{
+	u64 cpus = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+	u32 bytes = MAX_DEFAULT_RING;
+
+	while (bytes > MIN_DEFAULT_RING && bytes * cpus > DEFAULT_RINGS_TOTAL)
+		bytes /= 2;
+	return bytes;
+}
+
+int bpf_capture__new(const struct session_options *options, struct capture **capture)
+{
+	u32 ring_bytes = options->ring_bytes ?: default_ring_bytes();
+	struct settings settings = { .sched_scope = options->sched,
+				     .ring_bytes = ring_bytes,
+				     .wake_up_bytes = MIN(ring_bytes / 4, MAX_WAKE_UP_BYTES),
+				     .follow_children = !options->no_children,
+				     .start_paused = options->start_paused,
+				     .want_sync = options->sync,
+				     .want_heap = options->heap };
+	struct bpf_capture *bpf;
+	struct tracer *tracer;
+	int err = tracer__new(settings, &tracer);
+
+	if (err)
+		return err;
+	bpf = xmalloc(sizeof(*bpf));
+	*bpf = (struct bpf_capture){
+		.capture = { .ops = &bpf_capture_ops, .result.ring_bytes = ring_bytes },
+		.tracer = tracer,
+		.probes = { .tracer = tracer, .by_pid = options->no_children },
+	};
+	*capture = &bpf->capture;
+	return 0;
+}

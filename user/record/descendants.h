@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Tells, without BPF, whether anything that a command started is left: we adopt its orphans. */
+#pragma once
+
+#include "record/launch.h"
+#include "record/procfs.h"
+
+struct descendants {
+	struct launch *launch;
+	pid_vec strangers; /* children that we were started with, as by `2> >(tee log)` */
+};
+
+/* Call this before the command is released. */
+void descendants__init(struct descendants *descendants, struct launch *launch);
+void descendants__deinit(struct descendants *descendants);
+/* Does init's duty to the orphans that have ended. */
+void descendants__reap(struct descendants *descendants);
+/* The command itself counts as one. */
+bool descendants__remain(struct descendants *descendants);

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "record/save_folder.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include "record/session.h"
+#include "util/file.h"
+#include "util/log.h"
+
+#define SAVE_TO_VARIABLE "INTEL_SEA_SAVE_TO"
+#define FEATURES_VARIABLE "INTEL_SEA_FEATURES"
+/* Deeper than any collector goes. */
+#define MAX_DEPTH 8
+/* A process that still runs can add a file while the folder is being emptied. */
+#define REMOVAL_TRIES 10
+
+static void add_feature(const char *word)
+{
+	const char *others = getenv(FEATURES_VARIABLE) ?: "";
+	char *words = xasprintf("%s%s%s", others, *others ? " " : "", word);
+
+	setenv(FEATURES_VARIABLE, words, 1);
+	free(words);
+}
+
+static void tell_collectors(const char *folder, const struct session_options *options)
+{
+	/* The variable is the start of a name, to which each process adds its id. */
+	char *prefix = xasprintf("%s/process", folder);
+
+	setenv(SAVE_TO_VARIABLE, prefix, 1);
+	free(prefix);
+	if (options->sync)
+		add_feature("sync");
+	if (options->heap)
+		add_feature("heap");
+	if (options->start_paused)
+		add_feature("paused");
+}
+
+int save_folder__make(struct save_folder *folder, const struct session_options *options,
+		      const struct user *writer)
+{
+	char *path = xasprintf("%s/seatrace-XXXXXX", temporary_folder());
+	int err = 0;
+
+	/* An absolute path, since the command may change its directory. */
+	if (!mkdtemp(path) || !(folder->path = realpath(path, NULL)))
+		err = fail(errno, "cannot make a folder in %s: %s; choose another with TMPDIR",
+			   temporary_folder(), strerror(errno));
+	free(path);
+	if (err)
+		return err;
+	if (writer->is_other && lchown(folder->path, writer->uid, writer->gid))
+		return fail(errno, "cannot record as user %u: %s; --user needs root", writer->uid,
+			    strerror(errno));
+	tell_collectors(folder->path, options);
+	return 0;
+}
+
+/* Follows no link, since the command can put anything here. */
+static DIR *open_folder_at(int parent_fd, const char *name)
+{
+	int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!folder)
+		close_fd(&fd);
+	return folder;
+}
+
+static const char *next_name(DIR *folder)
+{
+	const struct dirent *entry;
+
+	while (folder && (entry = readdir(folder)))
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			return entry->d_name;
+	return NULL;
+}
+
+bool save_folder__is_empty(const struct save_folder *folder)
+{
+	DIR *entries = open_folder_at(AT_FDCWD, folder->path);
+	bool is_empty = !next_name(entries);
+
+	if (entries)
+		closedir(entries);
+	return is_empty;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static int remove_at(int parent_fd, const char *name, int depth)
+{
+	DIR *folder = depth < MAX_DEPTH ? open_folder_at(parent_fd, name) : NULL;
+	int flags = folder ? AT_REMOVEDIR : 0;
+
+	for (const char *inner; (inner = next_name(folder));)
+		remove_at(dirfd(folder), inner, depth + 1);
+	if (folder)
+		closedir(folder);
+	return unlinkat(parent_fd, name, flags) && errno != ENOENT ? -errno : 0;
+}
+
+static void remove_folder(const char *path)
+{
+	int err = -ENOTEMPTY;
+
+	for (int tries = 0; err == -ENOTEMPTY && tries < REMOVAL_TRIES; tries++)
+		err = remove_at(AT_FDCWD, path, 0);
+	if (err)
+		log_warning("cannot remove %s: %s; it is no longer needed", path, strerror(-err));
+}
+
+void save_folder__deinit(struct save_folder *folder)
+{
+	if (!folder->path)
+		return;
+	if (folder->is_needed)
+		log_note("the ITT events are kept in %s; read them with 'seatrace report %s'",
+			 folder->path, folder->path);
+	else
+		remove_folder(folder->path);
+	free(folder->path);
+	*folder = (struct save_folder){};
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What a recording holds, and what it has lost. */
+#pragma once
+
+#include "store/records.h"
+
+struct tally {
+	u64 itt_events;
+	u64 sched_events;
+	u64 lost[LOSS_KINDS];
+	u64 bytes; /* before compression */
+};
+
+static inline void tally__add(struct tally *tally, const struct record *record)
+{
+	const struct record_batch *batch = record__as_batch(record);
+	const struct record_loss *loss = record__as(record, struct record_loss);
+
+	tally->bytes += record__size(record);
+	if (batch) {
+		tally->itt_events += batch->count;
+		tally->lost[LOSS_ITT] += batch->dropped;
+	} else if (record->kind == RECORD_SWITCH || record->kind == RECORD_WAKE) {
+		tally->sched_events++;
+	} else if (record->kind == RECORD_LOSS && loss && loss->what < LOSS_KINDS) {
+		tally->lost[loss->what] += loss->count;
+	}
+}
