@@ -20,3 +20,14 @@ examples: $(patsubst tools/%.c,$(O)/%,$(wildcard tools/examples/*.c))
 
 $(O)/examples/%: tools/examples/%.c $(ITT_FILES)
 	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS),$(ITT_LIBS))
+
+# Apart from `examples`, since these need a C++ compiler and a JDK.
+.PHONY: binding-examples
+binding-examples: $(O)/examples/markup $(O)/examples/Markup.class
+
+$(O)/examples/%: tools/examples/%.cpp $(ITT_FILES)
+	$(call build_client,$(CXX) $(CLIENT_CXXFLAGS) $(ITT_CFLAGS),$(ITT_LIBS))
+
+$(O)/examples/%.class: tools/examples/%.java $(SEATRACE_JAR)
+	$(say) JAVAC $<
+	$(Q)$(JAVAC) -Xlint:all $(if $(WERROR),-Werror) -cp $(SEATRACE_JAR) -d $(@D) $<

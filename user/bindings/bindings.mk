@@ -17,10 +17,12 @@ $(O)/lib/libIntelSEAPI64.so: $(O)/lib/$(SONAME)
 $(O)/obj/user/bindings/hooks/%.o: user/bindings/hooks/%.c
 	$(say) CC $<
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(ALL_CPPFLAGS) -Iinclude $(filter-out -fsanitize=%,$(ALL_CFLAGS)) -fPIC \
+	$(Q)$(CC) $(ALL_CPPFLAGS) $(filter-out -fsanitize=%,$(ALL_CFLAGS)) -fPIC \
 		-fvisibility=hidden -fno-builtin -c $< -o $@
 
-$(HOOKS): $(O)/lib/libseatrace-%.so: $(O)/obj/user/bindings/hooks/%.o $(O)/lib/libittnotify.a
+# With no collector named in the environment, a hook loads the one beside it.
+$(HOOKS): $(O)/lib/libseatrace-%.so: $(O)/obj/user/bindings/hooks/%.o \
+	$(O)/lib/libseatrace-ittnotify.a
 	$(say) LINK $@
 	$(Q)$(CC) -shared -Wl,-soname,$(@F),-z,nodelete,--exclude-libs,ALL,-rpath,'$$ORIGIN' $^ \
 		$(ALL_LDFLAGS) -o $@
@@ -33,6 +35,3 @@ $(SEATRACE_JAR): user/bindings/java/com/intel/sea/IntelSEAPI.java
 	@rm -rf $(O)/java && mkdir -p $(O)/java $(@D)
 	$(Q)$(JAVAC) --release 8 -Xlint:all,-options $(if $(WERROR),-Werror) -d $(O)/java $^
 	$(Q)$(JAR) cf $@ -C $(O)/java .
-
-tidy/user/bindings/hooks/%.c: user/bindings/hooks/%.c
-	$(call tidy,$(ALL_CPPFLAGS) -Iinclude -std=gnu11)

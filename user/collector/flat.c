@@ -207,24 +207,16 @@ void itt_metadata_add_blob(void *domain, uint64_t id, void *name, const void *da
 		itt.metadata_add(domain, optional_id(domain, id), name, VALUE_BLOB, size, data);
 }
 
-/* A counter's wide domain name has no use on Linux, so that field leads to the domain's flags. */
 void *itt_counter_create(void *domain, void *name)
 {
 	const __itt_string_handle *string = name;
-	__itt_counter_info_t *counter;
 
-	counter = domain && name ? itt.counter_create_v3(domain, string->strA, VALUE_DOUBLE) : NULL;
-	if (counter)
-		__atomic_store_n(&counter->domainW, domain, __ATOMIC_RELAXED);
-	return counter;
+	return domain && name ? itt.counter_create_v3(domain, string->strA, VALUE_DOUBLE) : NULL;
 }
 
 void itt_set_counter(void *counter, double value, uint64_t timestamp)
 {
-	__itt_counter_info_t *info = counter;
-
-	if (info && is_enabled(__atomic_load_n(&info->domainW, __ATOMIC_RELAXED)))
-		itt.counter_set_value_ex(counter, NULL, timestamp, &value);
+	itt.counter_set_value_ex(counter, NULL, timestamp, &value);
 }
 
 void *itt_create_track(const char *group, const char *track)

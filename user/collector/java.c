@@ -69,7 +69,7 @@ static const char *text__read(struct text *text, void *env, void *string)
 }
 
 /* Java holds handles, ids and times in a `long`. */
-#define NATIVE(type, name, ...)                                                                 \
+#define NATIVE(type, name, ...)                                                                    \
 	exported type Java_com_intel_sea_IntelSEAPI_##name(void *env, void *class, ##__VA_ARGS__); \
 	type Java_com_intel_sea_IntelSEAPI_##name(void *env, void *class, ##__VA_ARGS__)
 

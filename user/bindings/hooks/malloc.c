@@ -32,14 +32,19 @@ static struct {
 } next;
 
 /* Starting a thread allocates, so this is settled before there are two. */
-static enum { UNRESOLVED, RESOLVING, RESOLVED } resolution;
+static enum {
+	UNRESOLVED,
+	RESOLVING,
+	RESOLVED
+} resolution;
 
 /* What dlsym allocates while it looks for the allocator comes from here, and is never reused. */
 static _Alignas(max_align_t) char early_memory[4096];
 static size_t early_size;
 
 static __itt_heap_function heap;
-/* Set during a call, so that what the allocator, the loader or the collector allocates is passed on. */
+/* Set during a call, so that what the allocator, the loader or the collector allocates is passed
+ * on. */
 static __thread volatile bool is_inside __attribute__((tls_model("initial-exec")));
 
 #define RESOLVE(name) KEEPING_ERRNO(next.name = dlsym(RTLD_NEXT, #name))
@@ -114,18 +119,19 @@ static void *end_allocation(void *block, size_t size, bool is_zeroed)
 #define REPORTED(call, size, is_zeroed) \
 	(begin_allocation(size, is_zeroed) ? end_allocation(call, size, is_zeroed) : (call))
 
+/* The parameters are named as in libc's headers. */
 exported void *malloc(size_t size)
 {
 	return find_allocator() ? REPORTED(next.malloc(size), size, false) : allocate_early(size);
 }
 
-exported void *calloc(size_t count, size_t size)
+exported void *calloc(size_t nmemb, size_t size)
 {
 	size_t total;
 
-	if (__builtin_mul_overflow(count, size, &total))
+	if (__builtin_mul_overflow(nmemb, size, &total))
 		total = SIZE_MAX;
-	return find_allocator() ? REPORTED(next.calloc(count, size), total, true)
+	return find_allocator() ? REPORTED(next.calloc(nmemb, size), total, true)
 				: allocate_early(total);
 }
 
@@ -149,16 +155,16 @@ exported void *pvalloc(size_t size)
 	return find_allocator() ? REPORTED(next.pvalloc(size), size, false) : NULL;
 }
 
-exported int posix_memalign(void **block, size_t alignment, size_t size)
+exported int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
 	int err;
 
 	if (!find_allocator())
 		return ENOMEM;
 	if (!begin_allocation(size, false))
-		return next.posix_memalign(block, alignment, size);
-	err = next.posix_memalign(block, alignment, size);
-	end_allocation(err ? NULL : *block, size, false);
+		return next.posix_memalign(memptr, alignment, size);
+	err = next.posix_memalign(memptr, alignment, size);
+	end_allocation(err ? NULL : *memptr, size, false);
 	return err;
 }
 
@@ -173,31 +179,31 @@ static void *move_early(const char *old, size_t size)
 	return block;
 }
 
-exported void *realloc(void *old, size_t size)
+exported void *realloc(void *ptr, size_t size)
 {
 	void *block;
 
-	if (!find_allocator() || is_early(old))
-		return move_early(old, size);
+	if (!find_allocator() || is_early(ptr))
+		return move_early(ptr, size);
 	if (!enter())
-		return next.realloc(old, size);
-	KEEPING_ERRNO(__itt_heap_reallocate_begin(heap, old, size, false));
-	block = next.realloc(old, size);
-	KEEPING_ERRNO(__itt_heap_reallocate_end(heap, old, &block, size, false));
+		return next.realloc(ptr, size);
+	KEEPING_ERRNO(__itt_heap_reallocate_begin(heap, ptr, size, false));
+	block = next.realloc(ptr, size);
+	KEEPING_ERRNO(__itt_heap_reallocate_end(heap, ptr, &block, size, false));
 	is_inside = false;
 	return block;
 }
 
-exported void free(void *block)
+exported void free(void *ptr)
 {
-	if (!block || is_early(block) || !find_allocator())
+	if (!ptr || is_early(ptr) || !find_allocator())
 		return;
 	if (!enter()) {
-		next.free(block);
+		next.free(ptr);
 		return;
 	}
-	KEEPING_ERRNO(__itt_heap_free_begin(heap, block));
-	next.free(block);
-	KEEPING_ERRNO(__itt_heap_free_end(heap, block));
+	KEEPING_ERRNO(__itt_heap_free_begin(heap, ptr));
+	next.free(ptr);
+	KEEPING_ERRNO(__itt_heap_free_end(heap, ptr));
 	is_inside = false;
 }

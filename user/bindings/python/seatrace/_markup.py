@@ -4,14 +4,13 @@
 import contextlib
 import ctypes
 import functools
-import inspect
 import itertools
 import operator
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, Final, Self, SupportsFloat, SupportsIndex, TypeVar, cast
+from typing import Any, Final, Self, SupportsFloat, SupportsIndex, TypeVar, cast, overload
 
-from . import _library
+from . import _decorators, _library
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -74,10 +73,21 @@ class ITT:
 
     def get_timestamp(self) -> int:
         """Now, in nanoseconds of CLOCK_MONOTONIC_RAW; 0 without the collector."""
-        return self.lib.itt_get_timestamp() if self.lib else 0
+        return int(self.lib.itt_get_timestamp()) if self.lib else 0
 
-    def task(self, name: str, id: int = 0, parent: int = 0) -> "Task":
-        """A task to use in `with` or `async with`, or as a decorator."""
+    @overload
+    def task(self, name: str, id: int = 0, parent: int = 0) -> "Task": ...
+
+    @overload
+    def task(self, name: Function) -> Function: ...
+
+    def task(self, name: Any, id: int = 0, parent: int = 0) -> Any:
+        """A task to use in `with` or `async with`, or as a decorator.
+
+        A bare `@itt.task` names the task after the function.
+        """
+        if callable(name):
+            return Task(self, getattr(name, "__qualname__", type(name).__qualname__))(name)
         return Task(self, name, id, parent)
 
     def task_submit(
@@ -159,7 +169,9 @@ class Task:
     def _add(self, function: Callable[..., None], name: str, *values: object) -> None:
         self._arguments.append((function, name, values))
         tasks = this_thread.tasks
-        if self._overlapped_id or (tasks and tasks[-1] is self and self._track == this_thread.track):
+        if self._overlapped_id or (
+            tasks and tasks[-1] is self and self._track == this_thread.track
+        ):
             self._send_arguments()
 
     def _send_arguments(self) -> None:
@@ -216,14 +228,4 @@ class Task:
         """Makes each call of the function a task like this one."""
         if not self.itt.lib:
             return function
-
-        def call(*args: Any, **kwargs: Any) -> Any:
-            with self._copy():
-                return function(*args, **kwargs)
-
-        async def await_call(*args: Any, **kwargs: Any) -> Any:
-            async with self._copy():
-                return await function(*args, **kwargs)
-
-        wrapper = await_call if inspect.iscoroutinefunction(function) else call
-        return cast(Function, functools.wraps(function)(wrapper))
+        return cast(Function, _decorators.wrap(function, self._copy))

@@ -134,8 +134,11 @@ public class IntelSEAPI {
             String path = System.getenv("INTEL_LIBITTNOTIFY64");
             if (path == null) {
                 System.loadLibrary("seatrace");
-            } else {
+            } else if (new File(path).isFile()) {
                 System.load(new File(path).getAbsolutePath());
+            } else {
+                // Given a folder, the JVM would print a warning.
+                return false;
             }
             // Another tool's collector loads as well, but lacks this.
             addLong(0, 0, 0);
