@@ -9,7 +9,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import NOBODY, Recorder, Trace, program, record, run, seatrace, seatrace_binary
+from harness import (
+    NOBODY,
+    Recorder,
+    Trace,
+    perfetto_sql,
+    program,
+    record,
+    run,
+    seatrace,
+    seatrace_binary,
+    start,
+)
 
 AS_NOBODY = {"user": NOBODY.pw_uid, "group": NOBODY.pw_gid, "extra_groups": []}
 MS = 1_000_000
@@ -169,6 +180,7 @@ def test_options_are_added_to_the_features_of_the_user():
     env = {"INTEL_SEA_FEATURES": "stack"}
     trace = record(*command, options=["--sync", "--heap"], env=env, **AS_NOBODY)
     assert trace.output.split() == ["stack", "sync", "heap"]
+    assert b"features=stack sync heap\0" in trace.path.read_bytes()
 
 
 def test_standard_output_carries_only_the_trace():
@@ -180,8 +192,8 @@ def test_standard_output_carries_only_the_trace():
 
 
 def test_duration_cuts_off_a_busy_command():
-    script = 'exec "$0" >/dev/null < <(while echo emit work 100; do sleep 0.001; done)'
-    trace = record("bash", "-c", script, program("server"), options=["-d", "500ms"], **AS_NOBODY)
+    feeder = start("sh", "-c", "while echo emit work 1000; do sleep 0.001; done")
+    trace = record(program("server"), options=["-d", "500ms"], stdin=feeder.stdout, **AS_NOBODY)
     assert trace.info["complete"]
     assert trace.counts["work"] >= 100
     assert trace.info["duration_ns"] >= 500 * MS
@@ -232,3 +244,36 @@ def test_removal_follows_no_link():
     script = '"$0" child; ln -s "$PWD/precious" "$TMPDIR"/seatrace-*/'
     assert record("sh", "-c", script, program("family"), **AS_NOBODY).counts == {"child": 1000}
     assert os.listdir("precious") == ["file"]
+
+
+def test_a_child_that_outlives_the_recording_fills_no_folder():
+    script = 'exec 3<&0; (read line <&3; "$0" child) &'
+    options = ("--no-children", "--", "sh", "-c", script, program("family"))
+    recorder = Recorder(*options, **AS_NOBODY)
+    recorder.process.wait()
+    assert recorder.process.communicate("go\n")[0].count('"child"') == 1
+    (left,) = Path("tmp").iterdir()
+    assert left.read_bytes() == b""
+    left.unlink()
+
+
+def test_exec_from_a_second_thread():
+    script = (
+        "import os, sys, threading, time\n"
+        "threading.Thread(target=os.execv, args=(sys.argv[1], sys.argv[1:])).start()\n"
+        "time.sleep(60)\n"
+    )
+    trace = record("/usr/bin/python3", "-c", script, program("family"), "child", **AS_NOBODY)
+    assert_holds_exactly(trace, trace.told)
+    assert [event["thread"] for event in trace.events("exec")] == ["python3", "family"]
+
+
+@pytest.mark.second_tier
+def test_perfetto_loads_it():
+    trace = record(program("scheduling"), "sleep", **AS_NOBODY)
+    tasks, sleeps = perfetto_sql(
+        trace.export(),
+        "select count(*) from slice where name = 'sleep'",
+        "select count(*) >= 5 from thread_state where state = 'S'",
+    )
+    assert (tasks, sleeps) == ([[5]], [[1]])

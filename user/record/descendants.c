@@ -12,7 +12,7 @@ static bool have_children(void)
 }
 
 /* Zombies too: one may have left an orphan that was born after the list was taken. */
-static void list_children(pid_vec *children, pid_t except)
+static void list_children(pid_vec *children)
 {
 	struct proc_status status;
 	pid_t self = getpid();
@@ -20,7 +20,7 @@ static void list_children(pid_vec *children, pid_t except)
 
 	procfs__list_processes(children);
 	vec_for_each(pid, children)
-		if (*pid != except && procfs__read_status(*pid, &status) && status.parent == self)
+		if (procfs__read_status(*pid, &status) && status.parent == self)
 			children->items[count++] = *pid;
 	children->count = count;
 }
@@ -28,7 +28,8 @@ static void list_children(pid_vec *children, pid_t except)
 void descendants__init(struct descendants *descendants, struct launch *launch)
 {
 	*descendants = (struct descendants){ .launch = launch };
-	list_children(&descendants->strangers, launch->pid);
+	if (have_children())
+		list_children(&descendants->strangers);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
@@ -66,7 +67,7 @@ bool descendants__remain(struct descendants *descendants)
 	descendants__reap(descendants);
 	if (!descendants->strangers.count)
 		return have_children();
-	list_children(&children, 0);
+	list_children(&children);
 	remain = children.count > descendants->strangers.count;
 	vec_free(&children);
 	return remain;

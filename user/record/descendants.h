@@ -10,7 +10,7 @@ struct descendants {
 	pid_vec strangers; /* children that we were started with, as by `2> >(tee log)` */
 };
 
-/* Call this before the command is released. */
+/* Call this before the command is forked. */
 void descendants__init(struct descendants *descendants, struct launch *launch);
 void descendants__deinit(struct descendants *descendants);
 /* Does init's duty to the orphans that have ended. */

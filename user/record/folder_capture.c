@@ -4,7 +4,6 @@
 
 #include "import/folder.h"
 #include "record/capture.h"
-#include "record/descendants.h"
 #include "record/perf_sched.h"
 #include "record/trim.h"
 #include "store/sorter.h"
@@ -20,7 +19,6 @@ struct folder_capture {
 	struct capture capture;
 	struct chunk_sink out;
 	struct sorter *sorter;
-	struct descendants descendants;
 	/* NULL if perf was refused. */
 	struct perf_rings *rings;
 	struct perf_sched *sched;
@@ -87,8 +85,6 @@ static int attach(struct capture *capture)
 
 	folder->out = capture->sink;
 	capture->sink = (struct chunk_sink){ route_chunk, folder };
-	if (!capture->options->no_children)
-		descendants__init(&folder->descendants, capture->options->launch);
 	err = open_perf(folder);
 	if (capture->options->sched == SCHED_SCOPE_NONE)
 		return 0;
@@ -115,7 +111,7 @@ static int start(struct capture *capture)
 static bool has_children(struct capture *capture)
 {
 	return !capture->options->no_children &&
-	       descendants__remain(&folder_capture_of(capture)->descendants);
+	       descendants__remain(&capture->options->folder->writers);
 }
 
 static int read_until(struct folder_capture *folder, s64 until)
@@ -127,11 +123,8 @@ static int read_until(struct folder_capture *folder, s64 until)
 
 static int read_rings(struct capture *capture)
 {
-	struct folder_capture *folder = folder_capture_of(capture);
-
-	if (!capture->options->no_children)
-		descendants__reap(&folder->descendants);
-	return read_until(folder, monotonic_now());
+	descendants__reap(&capture->options->folder->writers);
+	return read_until(folder_capture_of(capture), monotonic_now());
 }
 
 static int end_round(struct capture *capture)
@@ -191,7 +184,6 @@ static void free_capture(struct capture *capture)
 
 	perf_sched__free(folder->sched);
 	perf_rings__free(folder->rings);
-	descendants__deinit(&folder->descendants);
 	sorter__free(folder->sorter);
 	free(folder);
 }

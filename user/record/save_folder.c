@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "record/session.h"
 #include "util/file.h"
@@ -40,7 +41,7 @@ static void tell_collectors(const char *folder, const struct session_options *op
 }
 
 int save_folder__make(struct save_folder *folder, const struct session_options *options,
-		      const struct user *writer)
+		      const struct user *owner)
 {
 	char *path = xasprintf("%s/seatrace-XXXXXX", temporary_folder());
 	int err = 0;
@@ -52,10 +53,12 @@ int save_folder__make(struct save_folder *folder, const struct session_options *
 	free(path);
 	if (err)
 		return err;
-	if (writer->is_other && lchown(folder->path, writer->uid, writer->gid))
-		return fail(errno, "cannot record as user %u: %s; --user needs root", writer->uid,
+	if (owner->is_other && lchown(folder->path, owner->uid, owner->gid))
+		return fail(errno, "cannot record as user %u: %s; --user needs root", owner->uid,
 			    strerror(errno));
 	tell_collectors(folder->path, options);
+	folder->features = getenv(FEATURES_VARIABLE);
+	descendants__init(&folder->writers, options->launch);
 	return 0;
 }
 
@@ -103,12 +106,19 @@ static int remove_at(int parent_fd, const char *name, int depth)
 	return unlinkat(parent_fd, name, flags) && errno != ENOENT ? -errno : 0;
 }
 
-static void remove_folder(const char *path)
+/*
+ * A collector that starts later would make the folder again, and fill it for nobody. So while any
+ * can start, an empty file takes its place.
+ */
+static void remove_folder(const char *path, bool has_writers)
 {
-	int err = -ENOTEMPTY;
+	int err, tries = 0;
 
-	for (int tries = 0; err == -ENOTEMPTY && tries < REMOVAL_TRIES; tries++)
+	do {
 		err = remove_at(AT_FDCWD, path, 0);
+		if (!err && has_writers && mknod(path, S_IFREG | 0600, 0))
+			err = -errno;
+	} while ((err == -ENOTEMPTY || err == -EEXIST) && ++tries < REMOVAL_TRIES);
 	if (err)
 		log_warning("cannot remove %s: %s; it is no longer needed", path, strerror(-err));
 }
@@ -121,7 +131,9 @@ void save_folder__deinit(struct save_folder *folder)
 		log_note("the ITT events are kept in %s; read them with 'seatrace report %s'",
 			 folder->path, folder->path);
 	else
-		remove_folder(folder->path);
+		remove_folder(folder->path,
+			      folder->writers.launch && descendants__remain(&folder->writers));
+	descendants__deinit(&folder->writers);
 	free(folder->path);
 	*folder = (struct save_folder){};
 }

@@ -112,13 +112,17 @@ static int begin_trace(struct session *session)
 	const struct capture *capture = session->capture;
 	char *sched = xasprintf("sched=%s", sched_scope__name(capture->sched));
 	char *command = xasprintf("command=%s", capture->options->command_line);
+	const struct save_folder *folder = capture->options->folder;
+	char *features =
+		folder && folder->features ? xasprintf("features=%s", folder->features) : NULL;
 	int err;
 
 	session->start = monotonic_now();
 	err = write_host_chunk(&capture->sink, session->start,
-			       (const char *[]){ sched, command, NULL });
+			       (const char *[]){ sched, command, features, NULL });
 	free(sched);
 	free(command);
+	free(features);
 	return err ?: write_clocks(session, session->start);
 }
 
