@@ -111,10 +111,13 @@ const volatile uint64_t *SEATRACE_ITT_LISTENERS = &__itt_always_heard; /* NOLINT
 		(void)0;                                                              \
 	})
 
-#define SEATRACE_ITT_DO_IN(domain, wanted, name, arguments)                                \
-	__extension__({                                                                    \
-		const __itt_domain *__itt_in = (domain);                                   \
-		SEATRACE_ITT_DO((wanted) && __itt_in && __itt_in->flags, name, arguments); \
+#define SEATRACE_ITT_DO_IN(domain, wanted, name, arguments)                            \
+	__extension__({                                                                \
+		if (wanted) {                                                          \
+			const __itt_domain *__itt_in = (domain);                       \
+			SEATRACE_ITT_DO(__itt_in && __itt_in->flags, name, arguments); \
+		}                                                                      \
+		(void)0;                                                               \
 	})
 
 #endif

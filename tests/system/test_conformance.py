@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from harness import TOP, collector, program, record, run
+from harness import TOP, program, record, run
 
 NOT_FROM_ITT = {"switch", "wake", "fork", "exec", "exit", "rename"}
 
@@ -25,8 +25,7 @@ def printed(name, kind):
 
 def recorded(name):
     """The ITT events, less what differs from run to run."""
-    env = {"INTEL_JIT_PROFILER64": collector()}
-    trace = record(program(name), options=["--sync", "--heap"], env=env)
+    trace = record(program(name), options=["--sync", "--heap"])
     assert trace.info["lost_events"] == 0
     assert not any(trace.info["anomalies"].values())
     return [
@@ -52,7 +51,7 @@ def test_events():
     events = recorded("conformance")
     assert Counter(event["type"] for event in events) == {
         **{"begin": 23, "end": 23, "marker": 3, "group": 1, "id": 4, "relation": 4},
-        **{"counter": 18, "histogram": 2, "metadata": 10, "sync": 20, "heap": 4, "code": 5},
+        **{"counter": 18, "histogram": 2, "metadata": 12, "sync": 20, "heap": 4, "code": 5},
         **{"pause": 2, "resume": 2, "detach": 1},
     }
     early, late = (
@@ -68,7 +67,7 @@ def test_events():
         *(100, 101, 111, 110, 105)
     ]
     texts = [event["value"] for event in events if event.get("key") == "text"]
-    assert texts == ["file 7 0.25", str(2**40)]
+    assert texts == ["file 7 0.25", str(2**40), "of a thread", "of the process"]
 
 
 @pytest.mark.second_tier

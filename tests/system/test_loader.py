@@ -47,6 +47,13 @@ def test_racing_first_calls_are_all_recorded():
     assert record(program("loading"), "threads").counts == {"work": 800}
 
 
+@pytest.mark.patience(30)
+def test_load_that_waits_for_the_dynamic_linker_blocks_nobody():
+    assert play("handles linker-locked", 2) == [
+        *(INIT, *EARLY, "early string made meanwhile", "call __itt_task_begin 0x1000")
+    ]
+
+
 def test_version_0_gets_the_old_calls(client):
     assert play("handles pause each-group", 0, client) == [
         *("pause", "pause", "thr_ignore", "sync_set_name", "notify_sync_prepare", "event_start")

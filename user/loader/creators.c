@@ -160,14 +160,15 @@ static void early_context(__itt_counter counter, const __itt_context_metadata *i
  * Yields `early` before the load. After it, which a thread may have waited for, the call goes to
  * the collector, or yields `otherwise`.
  */
-#define CREATE(name, arguments, early, otherwise)                              \
-	({                                                                     \
-		struct loader_hold hold;                                       \
-		bool is_early = __itt_loader_lock(&hold) && !TARGET(name);     \
-		typeof(early) handle = is_early ? (early) : (otherwise);       \
-		SEATRACE_ITT_TYPE(name) call = is_early ? NULL : TARGET(name); \
-		__itt_loader_unlock(&hold);                                    \
-		call ? call arguments : handle;                                \
+#define CREATE(name, arguments, early, otherwise)                                 \
+	({                                                                        \
+		struct loader_hold hold;                                          \
+		bool is_early = __itt_loader_lock_if_early(&hold);                \
+		SEATRACE_ITT_TYPE(name) call = TARGET(name);                      \
+		typeof(early) handle = is_early && !call ? (early) : (otherwise); \
+		if (is_early)                                                     \
+			__itt_loader_unlock(&hold);                               \
+		call ? call arguments : handle;                                   \
 	})
 
 __itt_domain *STUB(domain_create)(const char *name)
@@ -224,11 +225,12 @@ void STUB(bind_context_metadata_to_counter)(__itt_counter counter, size_t count,
 
 	if (!counter || !items)
 		return;
-	is_early = __itt_loader_lock(&hold);
+	is_early = __itt_loader_lock_if_early(&hold);
 	call = TARGET(bind_context_metadata_to_counter);
 	for (size_t i = 0; is_early && !call && i < count; i++)
 		early_context(counter, &items[i]);
-	__itt_loader_unlock(&hold);
+	if (is_early)
+		__itt_loader_unlock(&hold);
 	if (call)
 		call(counter, count, items);
 }

@@ -2,6 +2,7 @@
 /* Finds the collector, has the slots filled, and empties them again at fini. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdio.h>
 
 #include "loader/loader.h"
 
@@ -21,26 +22,57 @@ __itt_global global = {
 extern __itt_global SEATRACE_ITT_SYMBOL(_ittapi_global)
 	__attribute__((alias("__itt_loader_global")));
 
-static unsigned int lock_depth;
+/* What the dynamic linker knows of a collector. */
+struct collector {
+	const char *path;
+	void *library;
+	void (*init)(__itt_global *, __itt_group_id); /* version 2 only */
+	void (*fini)(__itt_global *);
+	const volatile uint64_t *listeners;
+	bool is_version_0;
+	union {
+		void *functions[ENTRY_POINT_COUNT]; /* before version 2, in the order of the list */
+		char error[512];		    /* if there is no library */
+	};
+};
+
+static void (*collector_fini)(__itt_global *);
+/* Above 0 while this thread is in the loader, where its further calls must not start a load. */
+static __thread unsigned int depth;
 
 static bool load_was_tried(void)
 {
 	return __atomic_load_n(&global.api_initialized, __ATOMIC_ACQUIRE);
 }
 
-bool __itt_loader_lock(struct loader_hold *hold)
+static void enter(struct loader_hold *hold)
 {
 	hold->saved_errno = errno;
+	depth++;
+}
+
+void __itt_loader_lock(struct loader_hold *hold)
+{
+	enter(hold);
 	pthread_mutex_lock(&global.mutex);
-	lock_depth++;
-	return !load_was_tried();
 }
 
 void __itt_loader_unlock(const struct loader_hold *hold)
 {
-	lock_depth--;
 	pthread_mutex_unlock(&global.mutex);
+	depth--;
 	errno = hold->saved_errno;
+}
+
+bool __itt_loader_lock_if_early(struct loader_hold *hold)
+{
+	if (load_was_tried())
+		return false;
+	__itt_loader_lock(hold);
+	if (!load_was_tried())
+		return true;
+	__itt_loader_unlock(hold);
+	return false;
 }
 
 static void report(int code, ...)
@@ -74,15 +106,15 @@ static void empty_slots(void)
 		slot__fill(api->func_ptr, api->null_func);
 }
 
-static void fill_slots_by_name(const char *path, int groups)
+static void fill_slots_by_name(const struct collector *collector, int groups)
 {
 	for_each_api(api) {
 		void *function = NULL;
 
 		if (api->group & groups) {
-			function = dlsym(global.lib, api->name);
+			function = collector->functions[api - global.api_list_ptr];
 			if (!function)
-				report(__itt_error_no_symbol, path, api->name);
+				report(__itt_error_no_symbol, collector->path, api->name);
 		}
 		slot__fill(api->func_ptr, function ?: api->null_func);
 	}
@@ -104,61 +136,94 @@ static void use_old_calls(void)
 	use_old_call(&__itt_sync_releasing_ptr, TARGET(notify_sync_releasing));
 }
 
-static void watch_listeners(void *init)
+static const volatile uint64_t *find_listeners(const struct collector *collector)
 {
-	const volatile uint64_t *(*listeners)(void) = dlsym(global.lib, "seatrace_listeners");
+	const volatile uint64_t *(*listeners)(void) =
+		dlsym(collector->library, "seatrace_listeners");
 	Dl_info ours, theirs;
 
 	/* dlsym also searches dependencies, and a collector that wraps ours wants every call. */
-	if (listeners && dladdr(listeners, &ours) && dladdr(init, &theirs) &&
+	if (listeners && dladdr(listeners, &ours) && dladdr(collector->init, &theirs) &&
 	    ours.dli_fbase == theirs.dli_fbase)
-		listen_through(listeners());
+		return listeners();
+	return &__itt_always_heard;
 }
 
-static void meet_collector(const char *path, int init_groups)
+static void collector__open(struct collector *collector)
 {
-	void (*init)(__itt_global *, __itt_group_id) = dlsym(global.lib, "__itt_api_init");
+	void *library = collector->library = __itt_loader_open(collector->path);
 
-	listen_through(&__itt_always_heard);
-	if (init) { /* version 2 */
-		init(&global, init_groups);
-		watch_listeners(init);
-	} else if (dlsym(global.lib, "__itt_api_version")) { /* version 1 */
-		fill_slots_by_name(path, __itt_loader_groups() & init_groups);
-	} else { /* version 0 */
-		fill_slots_by_name(path, __itt_group_legacy & init_groups);
-		use_old_calls();
+	if (!library) {
+		snprintf(collector->error, sizeof(collector->error), "%s", dlerror() ?: "");
+		return;
+	}
+	collector->init = dlsym(library, "__itt_api_init");
+	collector->fini = dlsym(library, "__itt_api_fini");
+	if (collector->init) {
+		collector->listeners = find_listeners(collector);
+	} else {
+		collector->is_version_0 = !dlsym(library, "__itt_api_version");
+		for_each_api(api)
+			collector->functions[api - global.api_list_ptr] = dlsym(library, api->name);
 	}
 	/* The program's next dlerror is not about our look-ups. */
 	dlerror();
 }
 
-/* Whatever goes wrong, the handles made so far stay valid: the program still holds them. */
-static void load(const char *path, int init_groups)
+static void collector__meet(const struct collector *collector, int init_groups)
 {
-	global.lib = path ? __itt_loader_open(path) : NULL;
-	if (global.lib) {
-		global.state = __itt_collection_init_successful;
-		meet_collector(path, init_groups);
-		return;
+	global.state = __itt_collection_init_successful;
+	listen_through(&__itt_always_heard);
+	if (collector->init) {
+		collector->init(&global, init_groups);
+		listen_through(collector->listeners);
+	} else if (collector->is_version_0) {
+		fill_slots_by_name(collector, __itt_group_legacy & init_groups);
+		use_old_calls();
+	} else {
+		fill_slots_by_name(collector, __itt_loader_groups() & init_groups);
 	}
-	global.state = path ? __itt_collection_init_fail : __itt_collection_collector_absent;
+}
+
+/* The handles made so far stay valid: the program still holds them. */
+static void collector__do_without(const struct collector *collector)
+{
+	global.state =
+		collector->path ? __itt_collection_init_fail : __itt_collection_collector_absent;
 	empty_slots();
-	if (path)
-		report(__itt_error_no_module, path, dlerror());
+	if (collector->path)
+		report(__itt_error_no_module, collector->path, collector->error);
+}
+
+/*
+ * The dynamic linker is asked before the mutex is taken. Its own lock is held around constructors,
+ * which make ITT calls, so the other order can deadlock.
+ */
+static __attribute__((noinline)) void load(const char *path, int init_groups)
+{
+	struct collector collector = { .path = path ?: __itt_loader_choose() };
+	struct loader_hold hold;
+
+	enter(&hold);
+	if (collector.path)
+		collector__open(&collector);
+	pthread_mutex_lock(&global.mutex);
+	if (!load_was_tried()) {
+		global.lib = collector.library;
+		collector_fini = collector.fini;
+		if (collector.library)
+			collector__meet(&collector, init_groups);
+		else
+			collector__do_without(&collector);
+		__atomic_store_n(&global.api_initialized, 1, __ATOMIC_RELEASE);
+	}
+	__itt_loader_unlock(&hold);
 }
 
 static void load_once(const char *path, int init_groups)
 {
-	struct loader_hold hold;
-
-	if (load_was_tried())
-		return;
-	if (__itt_loader_lock(&hold) && lock_depth == 1) {
-		load(path ?: __itt_loader_choose(), init_groups);
-		__atomic_store_n(&global.api_initialized, 1, __ATOMIC_RELEASE);
-	}
-	__itt_loader_unlock(&hold);
+	if (!load_was_tried() && !depth)
+		load(path, init_groups);
 }
 
 void *__itt_loader_resolve(void *slot, void *stub)
@@ -181,14 +246,10 @@ void __itt_fini_ittlib(void)
 {
 	struct loader_hold hold;
 
-	if (!__itt_loader_lock(&hold) && lock_depth == 1) {
-		void (*fini)(__itt_global *) =
-			global.lib ? dlsym(global.lib, "__itt_api_fini") : NULL;
-
-		if (fini)
-			fini(&global);
-		else
-			dlerror();
+	__itt_loader_lock(&hold);
+	if (load_was_tried() && depth == 1) {
+		if (collector_fini)
+			collector_fini(&global);
 		empty_slots();
 		__atomic_store_n(&global.api_initialized, 0, __ATOMIC_RELEASE);
 	}

@@ -29,7 +29,14 @@ void __itt_fini_ittlib(void);
 #include "itt_entry_points.h"
 #undef ENTRY
 
-extern __itt_api_info __itt_loader_api_list[];
+#define ENTRY(name, ...) ENTRY_POINT_##name,
+enum {
+#include "itt_entry_points.h" // NOLINT(readability-duplicate-include)
+	ENTRY_POINT_COUNT
+};
+#undef ENTRY
+
+extern __itt_api_info __itt_loader_api_list[ENTRY_POINT_COUNT + 1];
 /* Always this library's own, even if another in the process exports its __itt__ittapi_global. */
 extern __itt_global __itt_loader_global;
 /* What to load if no variable names a collector; NULL for nothing. */
@@ -50,15 +57,14 @@ void *__itt_loader_resolve(void *slot, void *stub);
 #define RESOLVE(name) \
 	((SEATRACE_ITT_TYPE(name))__itt_loader_resolve(&ITTNOTIFY_NAME(name), STUB(name)))
 
-/*
- * The lock nests, since malloc, dlopen and the collector may all make ITT calls. It returns whether
- * the load is still to come, and unlocking puts errno back.
- */
+/* The lock nests, since malloc and the collector may make ITT calls. Unlocking puts errno back. */
 struct loader_hold {
 	int saved_errno;
 };
 
-bool __itt_loader_lock(struct loader_hold *hold);
+void __itt_loader_lock(struct loader_hold *hold);
+/* Takes the lock, and returns true, only if the load is still to come. */
+bool __itt_loader_lock_if_early(struct loader_hold *hold);
 void __itt_loader_unlock(const struct loader_hold *hold);
 
 /* The groups that the environment selects. */

@@ -10,7 +10,9 @@ from .processes import start
 
 
 class Server:
-    def __init__(self, name: str | Path = "server", with_collector: bool = True, **options: Any) -> None:
+    def __init__(
+        self, name: str | Path = "server", with_collector: bool = True, **options: Any
+    ) -> None:
         env = {"INTEL_LIBITTNOTIFY64": collector()} if with_collector else {}
         path = name if isinstance(name, Path) else program(name)
         self.process = start(path, env=env, stderr=None, **options)

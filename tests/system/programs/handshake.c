@@ -18,11 +18,11 @@
 #define ENDS_BEFORE(field) offsetof(__itt_global, field)
 
 /* The calls that this client knows. */
-#define CALLS(X)                                                             \
-	X(api_version)                                                       \
-	X(domain_create)                                                     \
-	X(string_handle_create) X(pause) X(resume) X(task_begin) X(task_end) \
-		X(counter_create_typed) X(counter_inc_delta)
+#define CALLS(X)                \
+	X(api_version)          \
+	X(domain_create)        \
+	X(string_handle_create) \
+	X(pause) X(resume) X(task_begin) X(task_end) X(counter_create_typed) X(counter_inc_delta)
 #define SLOT(name) SEATRACE_ITT_TYPE(name) name;
 #define ENTRY(name) { "__itt_" #name, (void **)&slots->name, NULL, NULL, __itt_group_all },
 

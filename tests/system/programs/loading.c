@@ -4,7 +4,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <jitprofiling.h>
+#include <link.h>
 #include <stdarg.h>
+#include <stdbool.h>
 
 #include "support.h"
 
@@ -78,6 +80,46 @@ static void threads(void)
 		pthread_join(racers[i], NULL);
 }
 
+static void *load_from_thread(void *tid)
+{
+	__atomic_store_n((pid_t *)tid, gettid(), __ATOMIC_RELEASE);
+	task();
+	return NULL;
+}
+
+static bool is_asleep(pid_t tid)
+{
+	char path[64], state = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", tid);
+	file = fopen(path, "r");
+	require(file && fscanf(file, "%*s %*s %c", &state) == 1);
+	fclose(file);
+	return state == 'S';
+}
+
+static int while_linker_is_locked(struct dl_phdr_info *object, size_t size, void *thread)
+{
+	static pid_t tid;
+
+	require(object && size);
+	*(pthread_t *)thread = start_thread(load_from_thread, &tid);
+	while (!__atomic_load_n(&tid, __ATOMIC_ACQUIRE) || !is_asleep(tid))
+		sched_yield();
+	require(handle("made meanwhile"));
+	return 1;
+}
+
+/* As when a library's constructor makes a handle, and another thread its first call. */
+static void linker_locked(void)
+{
+	pthread_t thread;
+
+	dl_iterate_phdr(while_linker_is_locked, &thread);
+	pthread_join(thread, NULL);
+}
+
 /* More arguments of each kind than registers carry. */
 static void formatted(void)
 {
@@ -135,7 +177,7 @@ static void skipped(void)
 {
 	int evaluated = 0;
 
-	__itt_task_begin(domain, __itt_null, __itt_null, (evaluated++, name));
+	__itt_task_begin((evaluated++, domain), __itt_null, __itt_null, name);
 	tell("%s", evaluated ? "called" : "skipped");
 }
 
@@ -152,6 +194,7 @@ int main(int argc, char **argv)
 		{ "each-group", each_group },
 		{ "pause", pause_collection },
 		{ "threads", threads },
+		{ "linker-locked", linker_locked },
 		{ "formatted", formatted },
 		{ "other-client", other_client },
 		{ "handler", handler },
