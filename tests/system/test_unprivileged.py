@@ -175,6 +175,13 @@ def test_start_paused():
     assert trace.counts == {"after": 7}
 
 
+@pytest.mark.parametrize("options", [[], ["--sync"], ["--heap"]], ids=str)
+def test_options_choose_the_same_events_as_with_root(options):
+    with_root = record(program("conformance"), options=options)
+    without = record(program("conformance"), options=options, **AS_NOBODY)
+    assert without.info["itt_events"] == with_root.info["itt_events"] > 0
+
+
 def test_options_are_added_to_the_features_of_the_user():
     command = ("sh", "-c", "echo $INTEL_SEA_FEATURES")
     env = {"INTEL_SEA_FEATURES": "stack"}

@@ -44,7 +44,7 @@ typedef int perf_visitor(void *context, const struct perf_item *item);
 struct perf_rings;
 
 /* Prints nothing, since a recording can do without. */
-int perf_rings__new(struct perf_rings_options options, struct perf_rings **rings);
+int perf_rings__new(struct perf_rings_options options, struct perf_rings **result);
 void perf_rings__free(struct perf_rings *rings);
 
 /* Becomes readable when a ring asks to be read. */

@@ -15,7 +15,7 @@ struct rings_listener {
 struct rings;
 
 int rings__new(struct tracer *tracer, struct chunk_sink sink, struct rings_listener listener,
-	       struct tally *tally, struct rings **rings);
+	       struct tally *tally, struct rings **result);
 void rings__free(struct rings *rings);
 
 /* Becomes readable when a ring asks to be read. */

@@ -44,15 +44,15 @@ int save_folder__make(struct save_folder *folder, const struct session_options *
 		      const struct user *owner)
 {
 	char *path = xasprintf("%s/seatrace-XXXXXX", temporary_folder());
-	int err = 0;
+	int error;
 
 	/* An absolute path, since the command may change its directory. */
-	if (!mkdtemp(path) || !(folder->path = realpath(path, NULL)))
-		err = fail(errno, "cannot make a folder in %s: %s; choose another with TMPDIR",
-			   temporary_folder(), strerror(errno));
+	folder->path = mkdtemp(path) ? realpath(path, NULL) : NULL;
+	error = errno;
 	free(path);
-	if (err)
-		return err;
+	if (!folder->path)
+		return fail(error, "cannot make a folder in %s: %s; choose another with TMPDIR",
+			    temporary_folder(), strerror(error));
 	if (owner->is_other && lchown(folder->path, owner->uid, owner->gid))
 		return fail(errno, "cannot record as user %u: %s; --user needs root", owner->uid,
 			    strerror(errno));
@@ -77,7 +77,7 @@ static const char *next_name(DIR *folder)
 {
 	const struct dirent *entry;
 
-	while (folder && (entry = readdir(folder)))
+	while ((entry = readdir(folder)))
 		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
 			return entry->d_name;
 	return NULL;
@@ -86,7 +86,7 @@ static const char *next_name(DIR *folder)
 bool save_folder__is_empty(const struct save_folder *folder)
 {
 	DIR *entries = open_folder_at(AT_FDCWD, folder->path);
-	bool is_empty = !next_name(entries);
+	bool is_empty = !entries || !next_name(entries);
 
 	if (entries)
 		closedir(entries);
@@ -99,7 +99,7 @@ static int remove_at(int parent_fd, const char *name, int depth)
 	DIR *folder = depth < MAX_DEPTH ? open_folder_at(parent_fd, name) : NULL;
 	int flags = folder ? AT_REMOVEDIR : 0;
 
-	for (const char *inner; (inner = next_name(folder));)
+	for (const char *inner; folder && (inner = next_name(folder));)
 		remove_at(dirfd(folder), inner, depth + 1);
 	if (folder)
 		closedir(folder);
