@@ -169,6 +169,11 @@ static int reopen_if_regular(int path_fd)
 	return fd;
 }
 
+bool procfs__has_root(pid_t id)
+{
+	return !access(proc_path(id, "root").text, F_OK);
+}
+
 int procfs__open_path(pid_t id, const char *path)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC,

@@ -41,4 +41,6 @@ void procfs__for_each_mapping(pid_t id, void (*visit)(void *context, const struc
  * process's own root, which no link leads out of.
  */
 int procfs__open_path(pid_t id, const char *path);
+/* A thread that exits loses its root some time before it is a zombie. */
+bool procfs__has_root(pid_t id);
 int procfs__open_mapping(pid_t id, const struct mapping *mapping);

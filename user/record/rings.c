@@ -95,7 +95,10 @@ static bool is_online(u32 cpu)
 /* A process that has ended has no view left. The build id then tells whether ours is the same. */
 static int open_as_process(void *context, u32 pid, const char *path)
 {
-	return procfs__open_path(procfs__live_thread((pid_t)pid) ?: getpid(), path);
+	pid_t thread = procfs__live_thread((pid_t)pid);
+	int fd = procfs__open_path(thread, path);
+
+	return fd >= 0 || procfs__has_root(thread) ? fd : procfs__open_path(getpid(), path);
 }
 
 static int add_definition(void *context, const struct record *record)
