@@ -57,7 +57,7 @@ void *itt_create_track(const char *group, const char *track);
 void itt_set_track(void *track);
 
 uint64_t itt_get_timestamp(void);
-/* Sends the in-band key __sea_ftrace_sync. */
+/* For code written for Intel SEAPI. It does nothing: traces are on the kernel's clock already. */
 void itt_write_time_sync_markers(void);
 
 #ifdef __cplusplus

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The C++, Python and Java examples give the same trace, with nothing missing and nothing more."""
 
+from pathlib import Path
+
 import pytest
 
-from harness import BUILD, TOP, perfetto_sql, record, run
+from harness import BUILD, TOP, Trace, collector, perfetto_sql, record, run
 from harness.markup import arguments, java, markers, python, samples, spans
 
 EXAMPLES = {
@@ -15,8 +17,16 @@ EXAMPLES = {
 pytestmark = pytest.mark.parametrize("command", EXAMPLES.values(), ids=EXAMPLES)
 
 
-def test_dump(command):
-    trace = record(*command)
+def save_as_with_seapi(*command):
+    library = collector().with_name("libIntelSEAPI64.so")
+    run(*command, env={"INTEL_LIBITTNOTIFY64": library, "INTEL_SEA_SAVE_TO": "saved"})
+    (folder,) = Path().glob("saved-*")
+    return Trace(folder)
+
+
+@pytest.mark.parametrize("take_trace", [record, save_as_with_seapi])
+def test_dump(command, take_trace):
+    trace = take_trace(*command)
     assert spans(trace, "domain", "depth", "track_group", "track") == [
         ("parse", "server", 1, None, None),
         ("draw", "server", 0, "GPU", "queue 0"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import collector, record, run, seatrace_binary
+from harness import Trace, collector, record, run, seatrace_binary
 from harness.markup import PYTHON_PACKAGE, arguments, markers, python, samples, spans
 
 
@@ -30,6 +30,7 @@ OLD_CODE = script("""
         with first.track(None, "two"), first.task("on two"):
             pass
         first.task_submit("submitted", first.get_timestamp(), 5000)
+    first.time_sync()
     print(first.lib is not None)
 """)
 
@@ -180,6 +181,13 @@ def test_trace_execution():
         ("root", "__MODULE__", "__main__"),
     ]
     assert {name for name, _ in samples(trace)} == {"MEMORY_USAGE"}
+
+
+def test_trace_execution_to_a_folder():
+    command = script("seatrace.trace_execution(lambda: None, save_to='saved')")
+    run(*command, env={"INTEL_LIBITTNOTIFY64": collector()})
+    (folder,) = Path().glob("saved-*")
+    assert Trace(folder).counts == {"<lambda>": 1}
 
 
 @pytest.mark.parametrize("library", ["", "missing.so", "libc.so.6"])

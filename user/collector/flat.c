@@ -242,6 +242,4 @@ uint64_t itt_get_timestamp(void)
 
 void itt_write_time_sync_markers(void)
 {
-	itt.metadata_str_add(domain_create("IntelSEAPI"), NO_ID,
-			     string_handle_create("__sea_ftrace_sync"), "", 0);
 }

@@ -60,6 +60,7 @@ int main(void)
 	itt_task_begin(domain, 0, 0, S("timed"), start);
 	itt_task_end(domain, start + 5000);
 	itt_set_track(NULL);
+	itt_write_time_sync_markers();
 	puts(getenv("INTEL_LIBITTNOTIFY64") ?: "");
 	return 0;
 }

@@ -129,9 +129,7 @@ class ITT:
             self.lib.itt_set_track(outer)
 
     def time_sync(self) -> None:
-        """Sends the in-band key __sea_ftrace_sync."""
-        if self.lib:
-            self.lib.itt_write_time_sync_markers()
+        """For old code. It does nothing: traces are on the kernel's clock already."""
 
 
 class Task:
