@@ -28,9 +28,19 @@ def test_llvm_openmp_gives_a_frame_for_each_region(env):
     assert any(thread["name"].startswith("OMP Worker") for thread in process["threads"])
 
 
-def test_openmp_frames_show_function_kind_and_place():
+def line_of_region():
     source = TOP / "tests/system/programs/openmp.c"
-    line = 1 + ["omp parallel" in text for text in source.read_text().splitlines()].index(True)
+    return 1 + ["omp parallel" in text for text in source.read_text().splitlines()].index(True)
+
+
+def test_openmp_barriers_are_waits_and_its_signals_are_no_holds():
+    trace = record(program("openmp"), options=["--sync"], env=OPENMP)
+    assert trace.counts[f"wait main openmp.c:{line_of_region()}"] >= 200
+    assert trace.events("end", kind="hold") == []
+
+
+def test_openmp_frames_show_function_kind_and_place():
+    line = line_of_region()
     trace = record(program("openmp"), env=OPENMP)
     assert trace.counts == {f"main {kind} openmp.c:{line}": 200 for kind in ("parallel", "barrier")}
     row = trace.row(f"main parallel openmp.c:{line}")

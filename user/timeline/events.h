@@ -48,3 +48,5 @@ const struct label_node *flow_graph__task_label(struct timeline *timeline,
 /* openmp.c */
 bool openmp__is_frame(const struct label *label);
 const char *openmp__name_frame(struct names *names, const char *domain);
+/* Returns any other program's name as it is. */
+const char *openmp__name_sync_object(struct names *names, const char *name);

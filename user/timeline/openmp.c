@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* LLVM's OpenMP runtime emits frames, and says what each is in the name of its domain. */
+/* Readable names for the frames and sync objects of LLVM's OpenMP runtime. */
+#include <stdio.h>
+
 #include "timeline/events.h"
 
 #define OPENMP_MARK "$omp$"
@@ -20,4 +22,17 @@ const char *openmp__name_frame(struct names *names, const char *domain)
 		length += 1 + strcspn(file + length + 1, ":");
 	return names__format(names, "%.*s %.*s%s%.*s", (int)(mark - domain), domain,
 			     (int)strcspn(kind, ":@"), kind, length ? " " : "", (int)length, file);
+}
+
+/* ;PATH;FUNCTION;LINE;COLUMN;; becomes "FUNCTION FILE:LINE". */
+const char *openmp__name_sync_object(struct names *names, const char *name)
+{
+	char path[256], function[256], line[11];
+	int end = 0;
+
+	if (sscanf(name, ";%255[^;];%255[^;];%10[0-9];%*[0-9];;%n", path, function, line, &end) !=
+		    3 ||
+	    !end || name[end])
+		return name;
+	return names__format(names, "%s %s:%s", function, basename(path), line);
 }

@@ -33,8 +33,9 @@ static void make_labels(struct timeline *timeline, struct sync_object *object)
 {
 	struct names *names = &timeline->names;
 	const char *domain = names__format(names, SYNC_DOMAIN);
-	const char *name =
-		object->name && *object->name ? object->name : names__format(names, UNNAMED_OBJECT);
+	const char *name = object->name && *object->name
+				   ? openmp__name_sync_object(names, object->name)
+				   : names__format(names, UNNAMED_OBJECT);
 
 	object->label = timeline__label(timeline, domain, name);
 	object->wait_label =
@@ -74,6 +75,9 @@ static void follow_spans(struct timeline *timeline, const struct long_event *eve
 	wait.scope = SCOPE_THREAD;
 	hold.kind = SPAN_SYNC_HOLD;
 	hold.label = object->hold_label;
+	/* Runtimes pass signals between threads through addresses that they never declare. */
+	if (!object->name)
+		hold.scope = SCOPE_THREAD;
 	if (event->detail == SYNC_PREPARE)
 		timeline__begin_span(timeline, &wait);
 	if (event->detail == SYNC_CANCEL || event->detail == SYNC_ACQUIRED)
