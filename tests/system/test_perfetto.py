@@ -73,10 +73,10 @@ def test_same_counts(command):
     name, *arguments = command.split()
     trace = record(program(name), *arguments, env={"OMP_WAIT_POLICY": "passive"})
     (slices,) = perfetto_sql(trace.export(), SLICES)
-    # Instants are slices too: markers, and metadata that no span took.
+    # Instants are slices too: markers, JIT code, and metadata that no span took.
     instants = Counter(
         (event["domain"], event.get("key", event.get("name")))
-        for event in trace.events("marker") + trace.events("metadata", task=None)
+        for event in trace.events("marker", "code") + trace.events("metadata", task=None)
     )
     assert rows_of(trace) != []
     assert sorted(slices) == sorted(rows_of(trace) + [[*key, n] for key, n in instants.items()])
