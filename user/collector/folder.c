@@ -257,7 +257,7 @@ int folder__write_block(struct folder *folder, u32 number, struct folder_lane *l
 	err = file__write(events_path(&path, folder, lane->cut, lane->part, number), O_CREAT,
 			  lane->file_size, block, size);
 	/* The ring or the user has removed the part while this block waited. */
-	if ((err == -ENOENT || lane->part != load(folder->part)) &&
+	if (lane->part != load(folder->part) &&
 	    access(part_path(&path, folder, lane->cut, lane->part), F_OK) && errno == ENOENT) {
 		unlink(events_path(&path, folder, lane->cut, lane->part, number));
 		err = 0;

@@ -138,6 +138,9 @@ static bool leave_folder(struct thread_buffer *buffer)
 			return false;
 		}
 		self.has_shared_batch = false;
+		/* Calls may have been ignored in between, so no task is to be paired across. */
+		if (lane->move + 1 != __atomic_load_n(&folder_moves, __ATOMIC_RELAXED))
+			self.earlier_events++;
 	}
 	if (lane->folder)
 		folder__leave(lane->folder, lane->number);

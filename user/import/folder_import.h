@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the halves of the folder's importer share. */
+/* What the parts of the folder's importer share. */
 #pragma once
 
 #include "import/folder_files.h"

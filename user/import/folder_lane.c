@@ -14,6 +14,7 @@ struct lane_reader {
 	/* The latest batch, which the open one repeats if the process died while closing it. */
 	u32 last_tid;
 	u64 last_sequence;
+	u32 blocks; /* read from files of events */
 	struct folder_lane lane;
 	struct folder_block block;
 	u64 record[sizeof(struct record_batch) / 8 + BATCH_WORDS];
@@ -227,6 +228,7 @@ static int add_events_file(struct lane_reader *reader, const char *path, u64 ope
 		}
 		err = add_block(reader, block, path);
 		offset += needed;
+		reader->blocks++;
 	}
 	if (fault)
 		folder_import__damaged(reader->import, path, fault);
@@ -260,6 +262,11 @@ static int add_open_batch(struct lane_reader *reader)
 	return 0;
 }
 
+static bool keeps_every_part(const struct folder_import *import)
+{
+	return !import->windows.items->start.monotonic && !import->windows.items->end.monotonic;
+}
+
 int folder_import__add_lane(struct folder_import *import, const struct folder_file *files,
 			    size_t count)
 {
@@ -288,6 +295,9 @@ int folder_import__add_lane(struct folder_import *import, const struct folder_fi
 			err = add_events_file(reader, files[i].path,
 					      has_lane ? folder_block_number(lane->block.fill)
 						       : UINT64_MAX);
+	if (!err && has_lane && !import->is_damaged && keeps_every_part(import) &&
+	    reader->blocks < folder_block_number(lane->block.fill))
+		folder_import__damaged(import, files->path, "some of its events are missing");
 	if (!err && has_lane)
 		err = add_block(reader, &lane->block, files->path);
 	if (!err && has_lane && lane->tid)
