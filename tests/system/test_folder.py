@@ -62,6 +62,18 @@ def test_busy_threads_and_many_names():
     assert_clean(trace)
 
 
+def test_many_threads_at_one_time():
+    trace = save("crowd:member:500 kill")
+    assert trace.counts == {"member": 500}
+    assert_clean(trace)
+
+
+def test_signal_handlers():
+    trace = save("tasks:first:1 interrupted:work:500 kill")
+    assert trace.counts == trace.told[0] | {"first": 1}
+    assert_clean(trace)
+
+
 def test_a_kill_at_any_moment_doubles_and_drops_nothing():
     for attempt in range(10):
         folder = Path(f"try{attempt}")

@@ -44,6 +44,13 @@ def test_recording_goes_on_when_descriptors_are_free_again():
     assert trace.counts["after"] == 20000
 
 
+def test_recording_starts_when_a_descriptor_is_free():
+    starved = "domain:load nofile::0 folder:out/run tasks:work:100"
+    trace = save(f"{starved} nofile::64 nap::30 tasks:after:100 kill", SAVE_TO="")
+    assert trace.counts == {"after": 100}
+    assert_all_counted(trace, 200)
+
+
 @pytest.mark.parametrize("prefix", ["closed/run", "file/run", "x" * 1500])
 def test_a_folder_that_cannot_be_made(prefix):
     Path("closed").mkdir(0o700)

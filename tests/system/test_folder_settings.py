@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The INTEL_SEA_* variables, and the commands that a program gives as metadata."""
 
-import json
 import os
 import shutil
 from pathlib import Path
@@ -69,6 +68,11 @@ def test_set_folder_moves_every_thread_at_once():
     assert Trace(Path("b")).counts == {"b": 60}
 
 
+def test_no_task_is_paired_across_a_stop():
+    trace = save("begin:first folder: end begin:second folder:out/run end tasks:whole:1")
+    assert trace.counts == {"whole": 1}
+
+
 def test_commands_leave_a_recorder_undisturbed():
     steps = "tasks:work:100 folder:out/run tasks:work:100 cut:one folder: tasks:work:100"
     trace = record(program("saving"), *steps.split())
@@ -108,13 +112,14 @@ def test_verbose():
 def test_classes_of_events(features, expected):
     trace = save("classes", FEATURES=features)
     assert {event["type"] for event in trace.dump} & {"heap", "sync"} == expected
-    assert (b"24" in trace.export().read_bytes().split(b"Live heap")[-1][:200]) or (
-        "memcount" not in features
-    )
+    has_counter = b"malloc:size<24>(count)" in trace.export().read_bytes()
+    assert has_counter == ("memcount" in features)
 
 
 def test_stacks():
-    assert "run_scenario" in json.dumps(save("tasks:work:1", FEATURES="stacks").dump)
+    dump = save("tasks:work:1", FEATURES="stacks").dump
+    (stack,) = (event["value"] for event in dump if event.get("key") == "stack")
+    assert "main" in stack.split()
 
 
 def test_paused():

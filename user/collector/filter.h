@@ -4,6 +4,6 @@
 
 #include "wire/types.h"
 
-/* An empty path means no filter. */
-void filter__load(const char *path);
+/* An empty name means no filter. */
+void filter__load(const char *name);
 bool filter__allows(const char *domain);

@@ -94,7 +94,7 @@ static int check(struct folder *folder, int err)
 
 bool folder__is_stopped(const struct folder *folder)
 {
-	return load(folder->is_stopped);
+	return folder && load(folder->is_stopped);
 }
 
 u64 folder__age(const struct folder *folder, u64 now)
@@ -350,7 +350,7 @@ u32 folder__join(struct folder **joined, u32 *lane)
 	if (!current->folder && prefix.length)
 		start();
 	folder = *joined = current->folder;
-	moves = folder || !prefix.length ? folder_moves : 0;
+	moves = folder_moves;
 	if (folder) {
 		folder->users++;
 		vacant = memchr(folder->lane_is_taken, false, MAX_LANES);

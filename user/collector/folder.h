@@ -34,10 +34,10 @@ void folder__settle(u64 now);
 /* The rest must be called in a shelter. */
 
 /*
- * Sets `folder`, to NULL if there is none, and takes a lane in it. Returns the folder_moves that
- * this holds for, or 0 if it has to be tried again.
+ * Sets `joined`, to NULL if there is none yet, and takes a lane in it. Returns the folder_moves
+ * that this holds for, or 0 if the lock is not to be had.
  */
-u32 folder__join(struct folder **folder, u32 *lane);
+u32 folder__join(struct folder **joined, u32 *lane);
 void folder__leave(struct folder *folder, u32 lane);
 int folder__map_lane(struct folder *folder, u32 number, struct folder_lane **lane);
 /* Appends the lane's block to its file of events, and empties it. */

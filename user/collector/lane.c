@@ -174,6 +174,7 @@ static bool map_file(struct thread_buffer *buffer)
 	in_program_order();
 	file->tid = gettid();
 	introduce(buffer);
+	folder__count_loss(lane->folder, 0);
 	return true;
 }
 
@@ -185,7 +186,7 @@ static void join_folder(struct thread_buffer *buffer, u64 now)
 	shelter__enter(&shelter);
 	if (leave_folder(buffer)) {
 		lane->move = folder__join(&lane->folder, &lane->number);
-		lane->is_missing = lane->folder ? !map_file(buffer) : !lane->move;
+		lane->is_missing = lane->folder ? !map_file(buffer) : gate.file_sink;
 		lane->retry_at = now + RETRY_NS;
 	}
 	shelter__leave(&shelter);

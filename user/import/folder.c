@@ -121,18 +121,21 @@ static int add_names(struct folder_import *import, const char *path)
 
 static void add_window(struct folder_import *import, const struct folder_file *file)
 {
-	struct folder_part part, *last = NULL;
+	struct folder_part part;
 
 	if (file->is_in_other_cut || !folder_import__read(import, file->path, &part, sizeof(part)))
 		return;
 	if (!file->part)
 		part.start = (struct clock_point){};
-	if (import->windows.count)
-		last = &import->windows.items[import->windows.count - 1];
-	if (last && (!last->end.monotonic || last->end.monotonic >= part.start.monotonic))
-		last->end = part.end;
-	else
-		vec_push(&import->windows, part);
+	if (import->windows.count) {
+		struct clock_point *end = &import->windows.items[import->windows.count - 1].end;
+
+		if (!end->monotonic || end->monotonic >= part.start.monotonic) {
+			*end = part.end;
+			return;
+		}
+	}
+	vec_push(&import->windows, part);
 }
 
 static int add_loss(struct folder_import *import)

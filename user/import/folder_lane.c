@@ -14,7 +14,8 @@ struct lane_reader {
 	/* The latest batch, which the open one repeats if the process died while closing it. */
 	u32 last_tid;
 	u64 last_sequence;
-	u32 blocks; /* read from files of events */
+	u64 last_time; /* of any record */
+	u32 blocks;    /* read from files of events */
 	struct folder_lane lane;
 	struct folder_block block;
 	u64 record[sizeof(struct record_batch) / 8 + BATCH_WORDS];
@@ -157,6 +158,7 @@ static int add_record(struct lane_reader *reader, const struct record *record)
 	const struct record_task *task = record__as(record, struct record_task);
 	const struct record_batch *batch = record__as_batch(record);
 
+	reader->last_time = MAX(reader->last_time, record->time);
 	if (batch)
 		return record_batch__words(batch) <= BATCH_WORDS ? add_batch(reader, batch) : 0;
 	if (record->kind == RECORD_THREAD_NAME && name)
@@ -250,7 +252,8 @@ static int add_open_batch(struct lane_reader *reader)
 	walk.words = record_batch__words(batch);
 	memcpy(batch->words, lane->batch.words, (size_t)walk.words * 8);
 	walk__until(&walk, UINT64_MAX);
-	batch->head.time = walk.words ? estimate(reader, walk.last, 1) : reader->point.monotonic;
+	/* Batches play in this order, and an end is timed before it closes the batch in its way. */
+	batch->head.time = MAX(reader->last_time, walk.words ? estimate(reader, walk.last, 1) : 0);
 	if (lane->batch.header.name_version)
 		err = add_name(reader, lane->tid, batch->head.time, lane->batch.thread_name);
 	if (err || (!batch->count && !batch->dropped) ||

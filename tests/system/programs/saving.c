@@ -68,6 +68,55 @@ static void helper(void)
 	pthread_barrier_wait(&turn);
 }
 
+static void *join_crowd(void *result)
+{
+	emit_tasks(text, 1);
+	pthread_barrier_wait(&turn);
+	return result;
+}
+
+/* `count` threads that all record at one time. */
+static void crowd(void)
+{
+	pthread_attr_t attributes;
+	pthread_t member;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 1 << 18);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	pthread_barrier_init(&turn, NULL, count + 1);
+	for (long i = 0; i < count; i++)
+		require(!pthread_create(&member, &attributes, join_crowd, NULL));
+	pthread_barrier_wait(&turn);
+}
+
+static volatile sig_atomic_t handled;
+
+static void on_alarm(int number)
+{
+	emit_tasks("handler", 1);
+	handled += number == SIGALRM;
+}
+
+/* Emits tasks and new names until a signal handler has emitted `count` of its own. */
+static void interrupted(void)
+{
+	char name[32];
+	long rounds;
+
+	handle("handler");
+	test_domain();
+	signal(SIGALRM, on_alarm);
+	ualarm(100, 100);
+	for (rounds = 0; handled < count; rounds++) {
+		snprintf(name, sizeof(name), "%ld", rounds);
+		handle(name);
+		emit_tasks(text, 100);
+	}
+	signal(SIGALRM, SIG_IGN);
+	tell("{\"%s\": %ld, \"handler\": %d}", text, rounds * 100, handled);
+}
+
 static void die(void)
 {
 	kill(getpid(), SIGKILL);
@@ -158,6 +207,11 @@ static void timed(void)
 	tell("{\"least\": %lld, \"most\": %lld}", times[2] - times[1], times[3] - times[0]);
 }
 
+static void begin_task(void)
+{
+	begin(text);
+}
+
 static void resume(void)
 {
 	__itt_resume();
@@ -232,6 +286,8 @@ int main(int argc, char **argv)
 		{ "threads", threads },
 		{ "helper", helper },
 		{ "kill", die },
+		{ "crowd", crowd },
+		{ "interrupted", interrupted },
 		{ "fork", child },
 		{ "clone", raw_child },
 		{ "exec", exec_rest },
@@ -243,6 +299,8 @@ int main(int argc, char **argv)
 		{ "nap", nap },
 		{ "timed", timed },
 		{ "resume", resume },
+		{ "begin", begin_task },
+		{ "end", end },
 		{ "classes", classes },
 		{ "function", function_task },
 		{ "reuse", reuse_descriptors },
