@@ -24,6 +24,7 @@ struct signal_struct {
 
 struct cfs_rq {
 	struct rq *rq;
+	int throttle_count;
 };
 
 struct sched_entity {

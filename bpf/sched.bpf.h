@@ -10,16 +10,25 @@ static __always_inline bool wants_sched_of(struct task_struct *task)
 	       (settings.sched_scope == SCHED_SCOPE_TARGET && is_target(task));
 }
 
+/* Whether its cgroup, or one above that, has used up its CPU quota. */
+static __always_inline u16 throttled_flag(struct task_struct *task)
+{
+	if (!bpf_core_field_exists(task->se.cfs_rq->throttle_count) ||
+	    !bpf_core_field_exists(task->se.cfs_rq))
+		return 0;
+	return task->se.cfs_rq->throttle_count ? SWITCH_THROTTLED : 0;
+}
+
 /* As the kernel's __trace_sched_switch_state() and __task_state_index(). */
 static __always_inline u16 switch_state(bool preempted, struct task_struct *prev, u32 state)
 {
 	u32 report = (state | prev->exit_state) & TASK_REPORT;
 
 	if (preempted)
-		return SWITCH_PREEMPTED;
+		return SWITCH_PREEMPTED | throttled_flag(prev);
 	/* A signal can cancel the sleep after the scheduler has read `state`. */
 	if (state == TASK_RUNNING || prev->__state == TASK_RUNNING)
-		return SWITCH_RUNNABLE;
+		return SWITCH_RUNNABLE | throttled_flag(prev);
 	if (state & TASK_NOLOAD && state & TASK_UNINTERRUPTIBLE)
 		return SWITCH_IDLE;
 	if (state & (TASK_RTLOCK_WAIT | TASK_FROZEN) || !report)

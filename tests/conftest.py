@@ -12,13 +12,15 @@ pytest.register_assert_rewrite("harness")
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the second tier")
+    parser.addoption("--guest", action="store_true", help="this machine may be changed at will")
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--all"):
-        second_tier = [item for item in items if item.get_closest_marker("second_tier")]
-        config.hook.pytest_deselected(items=second_tier)
-        items[:] = [item for item in items if item not in second_tier]
+    for marker, option in (("second_tier", "--all"), ("only_in_guest", "--guest")):
+        if not config.getoption(option):
+            unwanted = [item for item in items if item.get_closest_marker(marker)]
+            config.hook.pytest_deselected(items=unwanted)
+            items[:] = [item for item in items if item not in unwanted]
 
 
 @pytest.fixture(autouse=True)

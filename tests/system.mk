@@ -11,9 +11,10 @@ test-programs: $(PROGRAMS)/openmp-libgomp $(addprefix $(PROGRAMS)/, \
 intel-test-programs: $(PROGRAMS)/annotations-intel $(PROGRAMS)/server-intel \
 	$(PROGRAMS)/conformance-intel $(PROGRAMS)/loading-intel
 
+$(PROGRAMS)/%: CLIENT_CFLAGS += -Wno-unused-parameter
 $(PROGRAMS)/handshake: CLIENT_CFLAGS += -Iuser
 $(PROGRAMS)/onednn: PROGRAM_LIBS := -ldnnl
-$(PROGRAMS)/tbb $(PROGRAMS)/flow_graph: PROGRAM_LIBS := -ltbb
+$(PROGRAMS)/tbb $(PROGRAMS)/flow_graph $(PROGRAMS)/tbb_straggler: PROGRAM_LIBS := -ltbb
 
 $(PROGRAMS)/%: $(PROGRAM_SOURCES)/%.c $(PROGRAM_DEPS)
 	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS),$(ITT_LIBS) $(PROGRAM_LIBS))
@@ -28,6 +29,9 @@ $(PROGRAMS)/%-intel: $(PROGRAM_SOURCES)/%.c $(PROGRAM_DEPS)
 
 $(PROGRAMS)/openmp: $(PROGRAM_SOURCES)/openmp.c
 	$(call build_client,$(CLANG) $(CLIENT_CFLAGS) -fopenmp=libomp)
+
+$(PROGRAMS)/openmp_straggler: $(PROGRAM_SOURCES)/openmp_straggler.c $(PROGRAM_DEPS)
+	$(call build_client,$(CLANG) $(CLIENT_CFLAGS) $(ITT_CFLAGS) -fopenmp=libomp,$(ITT_LIBS))
 
 $(PROGRAMS)/openmp-libgomp: $(PROGRAM_SOURCES)/openmp.c
 	$(call build_client,gcc $(CLIENT_CFLAGS) -fopenmp)

@@ -14,7 +14,8 @@ from harness import TOP, run
 @pytest.mark.parametrize(("kernel", "arguments"), [("6.1", "preempt=full"), ("6.12", "")])
 def test_kernel(kernel, arguments):
     guest = (TOP / "tools/guest", "--kernel", kernel, "--append", arguments)
-    tests = "uname -r && exec /usr/bin/python3 -B -m pytest -q -m also_in_guest tests/system 2>&1"
+    selection = "--guest -m 'also_in_guest or only_in_guest' tests/system"
+    tests = f"uname -r && exec /usr/bin/python3 -B -m pytest -q {selection} 2>&1"
     with open("output", "w+") as output:
         try:
             run(*guest, "--scratch", Path.cwd(), "sh", "-c", tests, cwd=TOP, stdout=output)

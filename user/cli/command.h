@@ -13,6 +13,7 @@ enum exit_status {
 };
 
 int record_main(int argc, char **argv);
+int why_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int dump_main(int argc, char **argv);
 int info_main(int argc, char **argv);

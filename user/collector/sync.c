@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Sync objects. Their events are many, and are emitted only on request. */
+/* Sync objects. Their events are many, so all but arrivals at barriers wait for a request. */
 #include <string.h>
 
 #include "collector/emit.h"
@@ -10,7 +10,27 @@
 /* Objects come and go for as long as a program runs, and the table never forgets a name. */
 #define MAX_KEPT_NAMES 65536
 
+#define BARRIER_SLOT_BITS 10
+
 static u32 kept_names;
+/* The latest barriers. Arrivals there are few, and tell which thread of a team came last. */
+static const void *barriers[1 << BARRIER_SLOT_BITS];
+
+static const void **barrier_slot(const void *object)
+{
+	return &barriers[(u64)object * 0x9e3779b97f4a7c15ULL >> (64 - BARRIER_SLOT_BITS)];
+}
+
+static bool is_barrier(const void *object)
+{
+	return object && __atomic_load_n(barrier_slot(object), __ATOMIC_RELAXED) == object;
+}
+
+static void set_barrier(const void *object, bool on)
+{
+	if (is_barrier(object) != on)
+		__atomic_store_n(barrier_slot(object), on ? object : NULL, __ATOMIC_RELAXED);
+}
 
 static void count_kept_name(void *handle, const struct name_entry *entry)
 {
@@ -57,6 +77,7 @@ static int notify_sync_name(const void *object, const char *type, int type_lengt
 {
 	bool is_named = name && *name;
 
+	set_barrier(object, attributes == __itt_attr_barrier);
 	name_object(attributes == __itt_attr_barrier ? SYNC_CREATE_BARRIER : SYNC_CREATE, object,
 		    is_named ? name : type, is_named ? name_length : type_length);
 	return 0;
@@ -74,11 +95,15 @@ static void sync_rename(const void *object, const char *name)
 
 static void sync_destroy(const void *object)
 {
+	set_barrier(object, false);
 	emit_sync(SYNC_DESTROY, object);
 }
 
 static void sync_prepare(const void *object)
 {
+	if (gate__is_open() && is_barrier(object))
+		emit(&(struct event){
+			.op = OP_BARRIER, .payload = &object, .size = sizeof(object) });
 	emit_sync(SYNC_PREPARE, object);
 }
 

@@ -298,6 +298,10 @@ static void dump_point(void *context, const struct point *point)
 	case POINT_SYNC:
 		put_action(dump, point, "sync", sync_word(point->detail));
 		break;
+	case POINT_BARRIER:
+		begin_line(dump, point->time, "barrier", point->thread);
+		put_address(dump, point->address);
+		break;
 	case POINT_HEAP:
 		put_action(dump, point, "heap", heap_word(point->detail));
 		break;
@@ -318,6 +322,8 @@ static void put_switch(struct dump *dump, const struct sched_event *event)
 	put_cpu(dump, event->cpu);
 	put_word(dump, "state", switch_state_word(event->state));
 	put_flag(dump, "io_wait", event->state & SWITCH_IO_WAIT);
+	if (event->state & SWITCH_THROTTLED)
+		put_flag(dump, "throttled", true);
 	put_integer(dump, "next_pid", event->other->process->pid);
 	put_integer(dump, "next_tid", event->other->tid);
 	put_name(dump, "next_thread", event->other->name);

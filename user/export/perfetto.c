@@ -201,6 +201,7 @@ static void on_point(void *context, const struct point *point)
 	case POINT_CODE:
 		write_instant(perfetto, point, "Code");
 		break;
+	case POINT_BARRIER: /* --sync shows the whole wait */
 	case POINT_KINDS:
 		break;
 	}

@@ -185,6 +185,13 @@ static bool on_heap(struct timeline *timeline, struct long_event *event)
 	       show_action(timeline, event, point, HEAP_ACTIONS);
 }
 
+static bool on_barrier(struct timeline *timeline, struct long_event *event)
+{
+	struct point point = long_event__point(event, POINT_BARRIER);
+
+	return long_event__word(event, 0, &point.address) && show_action(timeline, event, point, 1);
+}
+
 static bool on_code(struct timeline *timeline, struct long_event *event)
 {
 	struct point point = long_event__point(event, POINT_CODE);
@@ -219,6 +226,7 @@ static bool (*const interpreters[])(struct timeline *timeline, struct long_event
 	[OP_SPAN_END] = on_span_end,
 	[OP_SPAN_WHOLE] = on_span_whole,
 	[OP_GROUP] = on_group,
+	[OP_BARRIER] = on_barrier,
 	[OP_MARKER] = on_marker,
 	[OP_METADATA] = on_metadata,
 	[OP_COUNTER] = on_counter,

@@ -116,6 +116,7 @@ enum point_kind {
 	POINT_SYNC,	 /* label: the object's name; detail: sync_action; address */
 	POINT_HEAP,	 /* label: the function; detail: heap_action; address, size */
 	POINT_CODE,	 /* label: the module or method; detail: code_action; address, size */
+	POINT_BARRIER,	 /* address: the barrier that the thread has reached */
 	POINT_KINDS,
 };
 
@@ -170,6 +171,28 @@ struct sched_event {
 	int other_prio;
 };
 
+struct frame {
+	const char *function; /* "MODULE+0xOFFSET" for want of a symbol */
+	const char *module;   /* a path, or a word in brackets such as "[kernel]" */
+	u32 index;
+	bool is_kernel;
+};
+
+/* Stacks and frames are interned, and live as long as the timeline. */
+struct stack {
+	u32 index;
+	u32 depth;		      /* at least 1 */
+	const struct frame *frames[]; /* innermost first */
+};
+
+/* Where a thread was running. It stands for 1 / host.sample_hz seconds of the thread's task. */
+struct sample {
+	s64 time;
+	u32 cpu;
+	const struct thread *thread;
+	const struct stack *stack;
+};
+
 /* A stretch that a thread spent in one state, shown when it ends. */
 struct state_span {
 	const struct thread *thread;
@@ -182,6 +205,7 @@ struct state_span {
 	 */
 	enum wake_context context;
 	const struct thread *waker;
+	const struct stack *stack; /* where it blocked, if that was recorded */
 };
 
 struct loss {
@@ -203,6 +227,7 @@ struct host {
 	const char *sched;    /* all, target or none */
 	const char *features; /* INTEL_SEA_FEATURES, where that made the trace */
 	u32 cpus;	      /* online ones */
+	u32 sample_hz;	      /* 0 if no samples were taken */
 };
 
 /* Limits that were hit, and input that made no sense. */

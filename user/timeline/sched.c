@@ -63,7 +63,7 @@ static void leave_cpu(struct timeline *timeline, struct thread_node *thread, u32
 	thread->thread.cpu = cpu;
 	if (state & (SWITCH_DEAD | SWITCH_ZOMBIE))
 		timeline__end_thread(timeline, thread, timeline->now);
-	else if (state == SWITCH_RUNNABLE || state & SWITCH_PREEMPTED)
+	else if (state == SWITCH_RUNNABLE || state & (SWITCH_PREEMPTED | SWITCH_THROTTLED))
 		enter_state(timeline, thread, STATE_RUNNABLE);
 	else
 		enter_state(timeline, thread, STATE_BLOCKED);

@@ -65,6 +65,11 @@ void timeline__stop(struct timeline *timeline)
 	timeline->is_stopped = true;
 }
 
+s64 timeline__now(const struct timeline *timeline)
+{
+	return timeline->now;
+}
+
 const struct trace_summary *timeline__summary(const struct timeline *timeline)
 {
 	return &timeline->summary;

@@ -23,6 +23,7 @@ struct observer {
 	void (*point)(void *context, const struct point *point);
 	void (*sched)(void *context, const struct sched_event *event);
 	void (*state)(void *context, const struct state_span *state);
+	void (*sample)(void *context, const struct sample *sample);
 	void (*loss)(void *context, const struct loss *loss);
 };
 
@@ -51,6 +52,8 @@ void timeline__finish(struct timeline *timeline);
 /* Makes timeline__play return early, as when the observer's output has failed. */
 void timeline__stop(struct timeline *timeline);
 
+/* The time of the latest event so far. */
+s64 timeline__now(const struct timeline *timeline);
 const struct trace_summary *timeline__summary(const struct timeline *timeline);
 
 /* Those seen so far, by index. Names are the latest known. */

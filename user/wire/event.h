@@ -39,7 +39,8 @@ enum event_op {
 	OP_SYNC = 19,	   /* detail: sync_action; payload: u64 address, then any new name */
 	OP_HEAP = 20,	   /* detail: heap_action; name: the function; payload: u64 address, size */
 	OP_CODE = 21, /* detail: code_action; name: a NAME_CODE_RANGE; payload: u64 address, size */
-	OP_STACK = 22, /* payload: u32 NAME_CODE ids, innermost first; for the event before it */
+	OP_STACK = 22,	 /* payload: u32 NAME_CODE ids, innermost first; for the event before it */
+	OP_BARRIER = 23, /* payload: u64 address of the barrier that the thread has reached */
 };
 
 /* What an OP_SPAN_* event opens or closes. Nested tasks have ops of their own. */

@@ -87,6 +87,8 @@ enum switch_state {
 	SWITCH_IDLE = 1 << 7,
 	SWITCH_PREEMPTED = 1 << 8,
 	SWITCH_IO_WAIT = 1 << 9, /* added to one of the others */
+	SWITCH_THROTTLED =
+		1 << 10, /* added to a runnable state: its cgroup has used up its quota */
 };
 
 /* head.tid leaves the CPU. */

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "analyze/suspects.h"
+
+#include <fnmatch.h>
+
+#include "analyze/distribution.h"
+#include "analyze/groups.h"
+#include "analyze/labels.h"
+
+#define SAMPLE_SIZE 32
+/* An outlier with less extra time than this does not hide tasks that are always slow. */
+#define NOTABLE_EXTRA NS_PER_MS
+/* Nor is one shown beside another that lost this many times as much. */
+#define DWARFED 10
+
+struct row {
+	struct usual usual; /* until the end, the examples are a random sample */
+	bool is_wanted;
+	struct distribution durations;
+	s64 bar; /* what an instance must exceed to be among the slowest */
+	VEC(struct suspect) slowest;
+};
+
+struct ranked {
+	const struct suspect *suspect;
+	s64 score;
+};
+
+typedef VEC(struct ranked) ranking;
+
+struct suspects {
+	const char *glob;
+	u32 wanted;
+	u64 random;
+	VEC(struct row *) rows; /* two for each label, the second for groups */
+	struct groups groups;
+	VEC(struct suspect) chosen;
+};
+
+static bool matches(const char *glob, const struct label *label)
+{
+	char *full = xasprintf("%s:%s", label->domain, label->name);
+	bool is_match = !strcmp(glob, label->name) || !strcmp(glob, label->domain) ||
+			!fnmatch(glob, label->name, 0) || !fnmatch(glob, full, 0);
+
+	free(full);
+	return is_match;
+}
+
+static struct row *row_for(struct suspects *suspects, const struct label *label, bool is_group)
+{
+	struct row **row = vec_at(&suspects->rows, (size_t)label->index * 2 + is_group);
+
+	if (unlikely(!*row)) {
+		*row = xcalloc(1, sizeof(**row));
+		(*row)->usual = (struct usual){ .label = label, .is_group = is_group };
+		(*row)->is_wanted = !suspects->glob || matches(suspects->glob, label);
+		(*row)->bar = -1;
+	}
+	return *row;
+}
+
+static void keep_slow(struct row *row, const struct instance *instance, const s64 *state_ns,
+		      u32 wanted)
+{
+	size_t place = MIN(row->slowest.count, wanted - 1);
+	struct suspect *items;
+
+	if (row->slowest.count < wanted)
+		vec_push(&row->slowest, (struct suspect){});
+	items = row->slowest.items;
+	for (; place && instance__ns(&items[place - 1].instance) < instance__ns(instance); place--)
+		items[place] = items[place - 1];
+	items[place] = (struct suspect){ .instance = *instance, .usual = &row->usual };
+	memcpy(items[place].state_ns, state_ns, sizeof(items->state_ns));
+	if (row->slowest.count == wanted)
+		row->bar = instance__ns(&items[wanted - 1].instance);
+}
+
+/* Reservoir sampling, with a fixed seed so that one trace always gets one answer. */
+static void sample(struct suspects *suspects, struct usual *usual, const struct instance *instance)
+{
+	u64 place;
+
+	suspects->random = suspects->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	place = (unsigned __int128)suspects->random * ++usual->count >> 64;
+	if (unlikely(usual->examples.count < SAMPLE_SIZE))
+		vec_push(&usual->examples, *instance);
+	else if (unlikely(place < SAMPLE_SIZE))
+		usual->examples.items[place] = *instance;
+}
+
+static inline void consider(struct suspects *suspects, struct row *row,
+			    const struct instance *instance, const s64 *state_ns)
+{
+	if (!row->is_wanted)
+		return;
+	if (unlikely(instance__ns(instance) > row->bar))
+		keep_slow(row, instance, state_ns, suspects->wanted);
+	if (unlikely(instance->is_cut))
+		return;
+	distribution__add(&row->durations, instance__ns(instance));
+	sample(suspects, &row->usual, instance);
+}
+
+static void on_group_end(void *context, const struct group *group)
+{
+	struct instance instance = { group->time, group->thread->index, .depth = group->depth };
+	const s64 state_ns[THREAD_STATES] = { [STATE_UNKNOWN] = instance__ns(&instance) };
+
+	consider(context, row_for(context, group->label, true), &instance, state_ns);
+}
+
+static void on_span_end(void *context, struct span *span)
+{
+	struct suspects *suspects = context;
+	struct instance instance = { { span->start, span->end },
+				     span->thread->index,
+				     .depth = span->depth + 1,
+				     .is_cut = !!span->cut };
+
+	if (unlikely(suspects->groups.open.count) && groups__add_task(&suspects->groups, span))
+		return;
+	if (unlikely(span->cut & CUT_START || (span->kind >= SPAN_SYNC_WAIT && !suspects->glob)))
+		return;
+	if (unlikely(span->kind != SPAN_TASK || span->track)) {
+		instance.depth = open_tasks_of(span->thread);
+		instance.is_threadless = span->state_ns[STATE_UNKNOWN] == span->end - span->start;
+	}
+	consider(suspects, row_for(suspects, span->label, false), &instance, span->state_ns);
+}
+
+static void on_point(void *context, const struct point *point)
+{
+	struct suspects *suspects = context;
+
+	if (point->kind == POINT_GROUP)
+		groups__begin(&suspects->groups, point);
+}
+
+struct suspects *suspects__new(const char *glob, u32 wanted)
+{
+	struct suspects *suspects = xcalloc(1, sizeof(*suspects));
+
+	suspects->glob = glob;
+	suspects->wanted = wanted;
+	suspects->groups = (struct groups){ .on_end = on_group_end, .context = suspects };
+	return suspects;
+}
+
+void suspects__free(struct suspects *suspects)
+{
+	if (!suspects)
+		return;
+	groups__end_all(&suspects->groups);
+	vec_for_each(row, &suspects->rows) {
+		if (!*row)
+			continue;
+		distribution__free(&(*row)->durations);
+		vec_free(&(*row)->usual.examples);
+		vec_free(&(*row)->slowest);
+		free(*row);
+	}
+	vec_free(&suspects->rows);
+	vec_free(&suspects->chosen);
+	free(suspects);
+}
+
+struct observer suspects__observer(struct suspects *suspects)
+{
+	return (struct observer){ .context = suspects, .span_end = on_span_end, .point = on_point };
+}
+
+static int compare_instances(const void *left, const void *right)
+{
+	const struct instance *a = left, *b = right;
+
+	return COMPARE(instance__ns(a), instance__ns(b)) ?: COMPARE(a->time.start, b->time.start);
+}
+
+/* The second quarter: typical, and free of slow ones even if half of all are. */
+static void keep_typical_examples(struct usual *usual)
+{
+	size_t first = usual->examples.count / 4, last = (usual->examples.count - 1) / 2;
+
+	if (!usual->examples.count)
+		return;
+	vec_sort(&usual->examples, compare_instances);
+	usual->examples.count = last - first + 1;
+	memmove(usual->examples.items, usual->examples.items + first,
+		usual->examples.count * sizeof(struct instance));
+}
+
+static void rank_row(struct row *row, bool by_duration, ranking *ranks)
+{
+	s64 typical = (s64)distribution__percentile(&row->durations, 50);
+	s64 spread = typical - (s64)distribution__percentile(&row->durations, 25);
+	s64 margin = CLAMP(6 * spread, typical / 8, typical);
+
+	row->usual.typical = typical;
+	keep_typical_examples(&row->usual);
+	vec_for_each(suspect, &row->slowest) {
+		s64 duration = instance__ns(&suspect->instance);
+
+		suspect->is_outlier = row->usual.count && duration - typical > margin;
+		/* Pools and main loops are open when a trace ends, and nothing is wrong with that.
+		 */
+		if (suspect->instance.is_cut && !suspect->is_outlier &&
+		    (row->usual.count || !by_duration))
+			continue;
+		if (by_duration || suspect->is_outlier)
+			vec_push(ranks,
+				 (struct ranked){ suspect,
+						  by_duration ? duration : duration - typical });
+		else if (suspect == row->slowest.items)
+			vec_push(ranks, (struct ranked){ suspect, duration });
+	}
+}
+
+static int compare_suspects(const void *left, const void *right)
+{
+	const struct suspect *a = left, *b = right;
+
+	return compare_instances(&b->instance, &a->instance)
+		       ?: compare_labels(a->usual->label, b->usual->label)
+		       ?: COMPARE(a->instance.thread_index, b->instance.thread_index);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+
+	return COMPARE(b->score, a->score) ?: compare_suspects(a->suspect, b->suspect);
+}
+
+/* A slow task makes those around it slow. That is one incident, and the outermost tells it. */
+static bool is_told_already(struct suspects *suspects, const struct suspect *suspect)
+{
+	const struct instance *new = &suspect->instance;
+
+	vec_for_each(chosen, &suspects->chosen) {
+		const struct instance *old = &chosen->instance;
+
+		if (old->thread_index != new->thread_index || !chosen->is_outlier ||
+		    !suspect->is_outlier || old->time.start >= new->time.end ||
+		    new->time.start >= old->time.end)
+			continue;
+		if (instance__ns(new) > instance__ns(old))
+			*chosen = *suspect;
+		return true;
+	}
+	return false;
+}
+
+const struct suspect *suspects__choose(struct suspects *suspects, size_t *count)
+{
+	ranking ranks = {};
+	s64 worst_extra = 0;
+
+	groups__end_all(&suspects->groups);
+	vec_for_each(row, &suspects->rows)
+		if (*row)
+			rank_row(*row, suspects->glob, &ranks);
+	vec_sort(&ranks, compare_ranks);
+	vec_for_each(rank, &ranks)
+		if (rank->suspect->is_outlier && !suspects->glob)
+			worst_extra = MAX(worst_extra, rank->score);
+	vec_for_each(rank, &ranks) {
+		if (worst_extra >= NOTABLE_EXTRA &&
+		    (!rank->suspect->is_outlier || rank->score < worst_extra / DWARFED))
+			continue;
+		if (!suspects->glob && is_told_already(suspects, rank->suspect))
+			continue;
+		if (suspects->chosen.count == suspects->wanted)
+			break;
+		vec_push(&suspects->chosen, *rank->suspect);
+	}
+	vec_free(&ranks);
+	vec_sort(&suspects->chosen, compare_suspects);
+	*count = suspects->chosen.count;
+	return suspects->chosen.items;
+}
