@@ -34,7 +34,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 	(vec_reserve(vec, (size_t)(index) + 1), \
 	 (vec)->count = MAX((vec)->count, (size_t)(index) + 1), &(vec)->items[index])
 
-#define vec_for_each(item, vec)                                \
+#define vec_for_each(item, vec)                              \
 	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
