@@ -2,6 +2,7 @@
 #include "collector/names.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 
 #include "collector/folder.h"
@@ -35,6 +36,8 @@ static struct arena nodes = { .limit = 2 * (size_t)NAME_TABLE_MAX_SIZE };
 static size_t nodes_size;
 static u32 last_domain_id, last_other_id;
 static struct index *current_index;
+static sigset_t writers_signals; /* its mask before it took the lock */
+static bool is_full;
 
 __attribute__((constructor(101))) static void make_lock(void)
 {
@@ -43,19 +46,38 @@ __attribute__((constructor(101))) static void make_lock(void)
 	writer_lock = memory__map_wiped_on_fork(sizeof(plain_lock)) ?: (void *)&plain_lock;
 }
 
+/* A handler could jump away with the lock held. Faults stay open: a blocked one would kill. */
+static void block_signals(sigset_t *before)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS };
+	sigset_t blocked;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
+		sigdelset(&blocked, faults[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
 bool names__lock(void)
 {
+	sigset_t signals;
+
 	if (self.is_naming)
 		return false;
+	block_signals(&signals);
 	self.is_naming = true;
 	pthread_mutex_lock(writer_lock);
+	writers_signals = signals;
 	return true;
 }
 
 void names__unlock(void)
 {
+	sigset_t signals = writers_signals;
+
 	pthread_mutex_unlock(writer_lock);
 	self.is_naming = false;
+	pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }
 
 size_t names__measure(const char *text)
@@ -191,9 +213,12 @@ void *names__intern(const struct name_key *whole_key, const struct handle_type *
 		key.length = NAME_MAX_LENGTH;
 	hash = hash_key(&key);
 	node = look_up(&key, hash);
-	if (!node && names__lock()) {
+	if (!node && !__atomic_load_n(&is_full, __ATOMIC_RELAXED) && names__lock()) {
 		node = look_up(&key, hash)
 			       ?: insert(&key, hash, too_long ? NAME_TRUNCATED : 0, type);
+		/* Or else every event with a name that does not fit would take the lock. */
+		if (!node)
+			__atomic_store_n(&is_full, true, __ATOMIC_RELAXED);
 		names__unlock();
 	}
 	return node ? node->handle : NULL;

@@ -27,14 +27,14 @@ extern internal struct name_table name_table;
 
 /*
  * Returns the name's handle, which lasts as long as the process. A known name takes no lock.
- * Returns NULL when the table is full, and for a new name in a signal handler that interrupted the
- * making of another.
+ * Returns NULL when the table is full, and for a new name that is asked for from within the
+ * making of another, as by a program's own mmap.
  */
 void *names__intern(const struct name_key *key, const struct handle_type *type);
 
 /*
- * The table's lock, which also guards the folder that the table is copied to. Fails in a signal
- * handler that interrupted the holder.
+ * The table's lock, which also guards the folder that the table is copied to. Signals are blocked
+ * while it is held. Fails for a thread that holds it already.
  */
 bool names__lock(void);
 void names__unlock(void);
