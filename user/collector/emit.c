@@ -12,6 +12,8 @@
 #define MAX_FIELD_WORDS 9
 /* Less than the kernel's frame for a signal handler takes of the stack. */
 #define MIN_SIGNAL_FRAME 512
+/* The longest end of a task, with the word that goes before a deferred event. */
+#define DEFERRED_END_WORDS 4
 
 /* An event that lacks only its ticks. */
 struct encoded {
@@ -132,6 +134,22 @@ static void append(struct thread_buffer *buffer, const struct encoded *event, u6
 		folder__count_loss(buffer->lane.folder, 1);
 }
 
+/* Keeps or drops a task whole: one end too few or too many would mispair the tasks around it. */
+static bool may_defer(struct thread_buffer *buffer, u32 op, u32 words)
+{
+	bool begins = op == OP_SHORT_BEGIN || op == OP_TASK_BEGIN;
+	bool ends = op == OP_SHORT_END || op == OP_TASK_END;
+	u32 open = buffer->deferred_tasks + begins - (ends && buffer->deferred_tasks);
+
+	if (buffer->dropped_tasks ||
+	    buffer->deferred_words + words + open * DEFERRED_END_WORDS > DEFERRED_WORDS) {
+		buffer->dropped_tasks += begins - (ends && buffer->dropped_tasks);
+		return false;
+	}
+	buffer->deferred_tasks = open;
+	return true;
+}
+
 static void defer(const struct encoded *event)
 {
 	struct thread_buffer *buffer = self.buffer;
@@ -143,7 +161,7 @@ static void defer(const struct encoded *event)
 	}
 	buffer->is_deferring = true;
 	in_program_order();
-	if (buffer->deferred_words + words <= DEFERRED_WORDS) {
+	if (may_defer(buffer, event_op(event->fields[0]), words)) {
 		buffer->deferred[buffer->deferred_words] = clock__now();
 		copy_out(&buffer->deferred[buffer->deferred_words + 1], event);
 		buffer->deferred_words += words;
@@ -175,6 +193,7 @@ static void append_deferred(struct thread_buffer *buffer)
 			done += 1 + encoded_words(&event);
 		}
 	}
+	buffer->deferred_tasks = buffer->dropped_tasks = 0;
 }
 
 /* Tells of the tasks that began during a pause, so that their ends close nothing else. */

@@ -15,6 +15,8 @@ struct thread_buffer {
 	/* Events of signal handlers that interrupted an append, each after a word for its time. */
 	volatile bool is_deferring;
 	u32 deferred_words;
+	u32 deferred_tasks; /* begun there, and still open */
+	u32 dropped_tasks;  /* open ones that found no room there */
 	u64 deferred[DEFERRED_WORDS];
 	struct lane lane;
 	/* Starts a page, so that a lane's file can be mapped here. A fork does not wipe that. */
