@@ -43,10 +43,11 @@ static bool add_id(struct encoded *event, const void *id)
 
 static void encode(const struct event *event, struct encoded *out)
 {
-	u32 flags = event->size > EVENT_MAX_PAYLOAD ? EVENT_TRUNCATED : 0;
+	bool is_too_long = event->size > EVENT_MAX_PAYLOAD;
+	u32 flags = event->is_cut || is_too_long ? EVENT_TRUNCATED : 0;
 
 	out->payload = event->payload;
-	out->size = flags ? EVENT_MAX_PAYLOAD : event->size;
+	out->size = is_too_long ? EVENT_MAX_PAYLOAD : event->size;
 	out->fields[1] = (u64)event->domain << 32 | event->name;
 	out->field_words = 2;
 	if (event->time) {

@@ -25,6 +25,7 @@ struct event {
 	const void *other; /* likewise */
 	const void *payload;
 	size_t size;
+	bool is_cut; /* the caller has shortened the payload */
 };
 
 /* Neither asks whether anybody listens. */

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -20,6 +21,7 @@
 struct text {
 	char *at;
 	const char *end; /* one more byte is there for snprintf's NUL */
+	bool is_cut;
 };
 
 static __thread u64 events_at_handshake __attribute__((tls_model("initial-exec")));
@@ -34,9 +36,26 @@ void formatted__note_handshake(void)
 	events_at_handshake = events_so_far();
 }
 
-static void put_wide(struct text *text, const wchar_t *wide)
+/* Text with a precision need not end in a NUL, so no more than that may be read. */
+static size_t readable_length(const char *conversion)
 {
-	for (size_t i = 0; wide && i < MAX_STRING && wide[i] && text->end - text->at >= 4; i++) {
+	const char *dot = strchr(conversion, '.');
+	size_t precision = dot ? strtoul(dot + 1, NULL, 10) : MAX_STRING + 1;
+
+	return precision <= MAX_STRING ? precision : MAX_STRING + 1;
+}
+
+static size_t limit_string(struct text *text, size_t length)
+{
+	text->is_cut |= length > MAX_STRING;
+	return length > MAX_STRING ? MAX_STRING : length;
+}
+
+static void put_wide(struct text *text, const wchar_t *wide, size_t readable)
+{
+	size_t i, length = wide ? limit_string(text, wcsnlen(wide, readable)) : 0;
+
+	for (i = 0; i < length && text->end - text->at >= 4; i++) {
 		u32 code = (u32)wide[i] < 0x110000 ? (u32)wide[i] : 0xfffd;
 		int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
 
@@ -44,6 +63,7 @@ static void put_wide(struct text *text, const wchar_t *wide)
 		while (more--)
 			*text->at++ = (char)(0x80 | (code >> 6 * more & 0x3f));
 	}
+	text->is_cut |= i < length;
 }
 
 /* Returns the length of a conversion's flags, width and precision, or -1 if they are outlandish. */
@@ -72,9 +92,12 @@ static const char *convert(struct text *text, const char *start, va_list *args)
 	if (kind == '%') {
 		text->at = put_text(text->at, text->end, "%");
 	} else if (kind == 's' && is_long) {
-		put_wide(text, va_arg(*args, const wchar_t *));
+		put_wide(text, va_arg(*args, const wchar_t *), readable_length(format));
 	} else if (kind == 's' && !modifier_length) {
-		*put_text(string, string + MAX_STRING, va_arg(*args, const char *)) = '\0';
+		const char *given = va_arg(*args, const char *) ?: "";
+		size_t kept = limit_string(text, strnlen(given, readable_length(format)));
+
+		*(char *)mempcpy(string, given, kept) = '\0';
 		length = snprintf(text->at, room, format, string);
 	} else if (strchr("diuxXo", kind) && is_long) {
 		length = snprintf(text->at, room, format, va_arg(*args, long long));
@@ -88,6 +111,7 @@ static const char *convert(struct text *text, const char *start, va_list *args)
 		return NULL;
 	}
 	// NOLINTEND(clang-analyzer-valist.Uninitialized,bugprone-branch-clone)
+	text->is_cut |= length >= (int)room;
 	if (length > 0)
 		text->at += (size_t)length < room ? (size_t)length : room - 1;
 	return modifier + modifier_length + 1;
@@ -97,7 +121,7 @@ static void emit_formatted(const __itt_domain *domain, const __itt_id *id,
 			   const __itt_string_handle *format, va_list *args)
 {
 	char buffer[MAX_TEXT + 1];
-	struct text text = { buffer, buffer + MAX_TEXT };
+	struct text text = { .at = buffer, .end = buffer + MAX_TEXT };
 	const char *at = format->strA, *next;
 	int saved_errno = errno;
 	/*
@@ -115,13 +139,15 @@ static void emit_formatted(const __itt_domain *domain, const __itt_id *id,
 			break;
 	}
 	errno = saved_errno;
+	text.is_cut |= strlen(at) > (size_t)(text.end - text.at);
 	emit(&(struct event){ .op = OP_METADATA,
 			      .detail = VALUE_TEXT,
 			      .domain = domain__id(domain),
 			      .name = string__id(string_handle_create("text")),
 			      .id = id,
 			      .payload = buffer,
-			      .size = put_text(text.at, text.end, at) - buffer });
+			      .size = put_text(text.at, text.end, at) - buffer,
+			      .is_cut = text.is_cut });
 }
 
 static void formatted_metadata_add(const __itt_domain *domain, const __itt_string_handle *format,
