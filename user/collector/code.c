@@ -111,7 +111,8 @@ static __attribute__((noinline)) void define_place(u32 id, const void *address)
 		at = put_hex(at, (u64)address - file.map->l_addr);
 		*at++ = ' ';
 		at = put_path(at, text + sizeof(text), file.map->l_name);
-		intern_id(&(struct name_key){ NAME_CODE_PLACE, id, 0, text, at - text });
+		intern_id(&(struct name_key){ NAME_CODE_PLACE, id, 0, text, at - text,
+					      at == text + sizeof(text) });
 	}
 	errno = saved_errno;
 }

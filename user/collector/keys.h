@@ -8,8 +8,8 @@
 
 static inline struct name_key text_key(enum name_kind kind, u32 owner, u32 detail, const char *text)
 {
-	return (struct name_key){ kind, owner, detail, text ?: "",
-				  text ? names__measure(text) : 0 };
+	return (struct name_key){ kind, owner, detail, text ?: "", text ? names__measure(text) : 0,
+				  false };
 }
 
 static inline struct name_key address_key(enum name_kind kind, u64 address)

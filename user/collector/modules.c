@@ -19,6 +19,7 @@ static u32 define_range(const void *start, u64 size, const char *scope, const ch
 		at = put_text(put_text(at, end, scope), end, "::");
 	key.text = text;
 	key.length = put_text(at, end, name) - text;
+	key.is_cut = key.length == sizeof(text);
 	return intern_id(&key);
 }
 

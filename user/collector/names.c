@@ -204,18 +204,19 @@ static struct node *insert(const struct name_key *key, u64 hash, u8 flags,
 
 void *names__intern(const struct name_key *whole_key, const struct handle_type *type)
 {
-	bool too_long = whole_key->length > NAME_MAX_LENGTH;
 	struct name_key key = *whole_key;
 	struct node *node;
 	u64 hash;
 
-	if (too_long)
+	if (key.length > NAME_MAX_LENGTH) {
 		key.length = NAME_MAX_LENGTH;
+		key.is_cut = true;
+	}
 	hash = hash_key(&key);
 	node = look_up(&key, hash);
 	if (!node && !__atomic_load_n(&is_full, __ATOMIC_RELAXED) && names__lock()) {
 		node = look_up(&key, hash)
-			       ?: insert(&key, hash, too_long ? NAME_TRUNCATED : 0, type);
+			       ?: insert(&key, hash, key.is_cut ? NAME_TRUNCATED : 0, type);
 		/* Or else every event with a name that does not fit would take the lock. */
 		if (!node)
 			__atomic_store_n(&is_full, true, __ATOMIC_RELAXED);

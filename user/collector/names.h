@@ -15,6 +15,7 @@ struct name_key {
 	u32 detail;
 	const char *text;
 	size_t length; /* only the first NAME_MAX_LENGTH bytes count */
+	bool is_cut;   /* the caller has shortened the text; no part of the comparison */
 };
 
 /* How a kind of name is handed to the program. */
