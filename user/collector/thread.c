@@ -111,9 +111,8 @@ void thread__set_name(const char *name, size_t length)
 	if (!buffer)
 		return;
 	batch = &buffer->batch;
-	length =
-		strnlen(name, length < sizeof(batch->thread_name) ? length
-								  : sizeof(batch->thread_name) - 1);
+	length = strnlen(name,
+			 length < sizeof(batch->thread_name) ? length : sizeof(batch->thread_name));
 	memset(batch->thread_name, 0, sizeof(batch->thread_name));
 	memcpy(batch->thread_name, name, length);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);

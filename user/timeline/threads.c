@@ -131,11 +131,14 @@ void timeline__set_own_name(struct timeline *timeline, const struct record_threa
 {
 	struct thread_node *node =
 		timeline__find_thread(timeline, record->pid, record->head.tid, NO_CPU);
+	const char *before = node->thread.name;
 
 	node->has_own_name = record->name[0];
 	node->thread.name = node->has_own_name ? names__text(&timeline->names, record->name,
-							     sizeof(record->name))
+							     sizeof(record->name) - 1)
 					       : node->thread.comm;
+	if (record->name[sizeof(record->name) - 1] && node->thread.name != before)
+		timeline->summary.anomalies[ANOMALY_TRUNCATED_NAME]++;
 }
 
 void timeline__set_track(struct timeline *timeline, struct thread_node *thread, struct image *image,

@@ -57,7 +57,7 @@ struct batch_header {
 
 struct batch {
 	struct batch_header header;
-	char thread_name[BATCH_THREAD_NAME_SIZE];
+	char thread_name[BATCH_THREAD_NAME_SIZE]; /* has no NUL if it was cut */
 	u64 words[BATCH_WORDS];
 };
 
