@@ -22,18 +22,30 @@ static void init_histogram(void *handle, const struct name_entry *entry)
 							.extra1 = (int)entry->id };
 }
 
+/* Stands for those that do not fit in the table, so that their points are still recorded. */
+static __itt_histogram *overflow_histogram(u32 types)
+{
+	static __itt_histogram by_types[(VALUE_DOUBLE + 1) << 4];
+	__itt_histogram *histogram = &by_types[types];
+
+	__atomic_store_n(&histogram->x_type, types & 0xf, __ATOMIC_RELAXED);
+	__atomic_store_n(&histogram->y_type, types >> 4, __ATOMIC_RELAXED);
+	__atomic_store_n(&histogram->extra1, NAME_ID_OVERFLOW, __ATOMIC_RELAXED);
+	return histogram;
+}
+
 static __itt_histogram *histogram_create(const __itt_domain *domain, const char *name,
 					 unsigned int x_type, unsigned int y_type)
 {
 	static const struct handle_type type = { sizeof(__itt_histogram), init_histogram };
 	struct name_key key = text_key(NAME_HISTOGRAM, domain__id(domain),
 				       (is_numeric(x_type) ? x_type : 0) | y_type << 4, name);
-	__itt_histogram *histogram =
-		domain && name && is_numeric(y_type) ? names__intern(&key, &type) : NULL;
+	__itt_histogram *histogram;
 
-	if (histogram)
-		__atomic_store_n(&histogram->domain, domain_create(domain->nameA),
-				 __ATOMIC_RELAXED);
+	if (!domain || !name || !is_numeric(y_type))
+		return NULL;
+	histogram = names__intern(&key, &type) ?: overflow_histogram(key.detail);
+	__atomic_store_n(&histogram->domain, domain_create(domain->nameA), __ATOMIC_RELAXED);
 	return histogram;
 }
 
