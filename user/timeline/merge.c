@@ -126,6 +126,9 @@ void timeline__enqueue(struct timeline *timeline, const struct chunk *chunk)
 				   .time -
 			   NS_PER_MS;
 
+		/* One point gives no slope at all, so the events may be as early as it is. */
+		if (timeline->clocks.points.count == 1)
+			time = MIN(time, (s64)timeline->clocks.points.items[0].monotonic);
 		first = MIN(first, time);
 	}
 	waiting->node = (struct heap_node){ .key = first, .rank = merge->next_rank++ };
