@@ -218,6 +218,11 @@ def test_many_names_from_two_threads(build, names):
         assert int(run("sh", "-c", count_rows, seatrace_binary(), trace.path).stdout) == names
 
 
+@pytest.mark.parametrize(("build", "names"), [("plain", 10**5), ("asan", 10**4)])
+def test_many_names_before_the_collector_is_loaded(build, names):
+    assert misuse(build, "early_names", names).counts == {"n0": 1}
+
+
 def test_more_domains_than_a_short_event_holds():
     trace = misuse("plain", "many_domains")
     domains = {row["domain"]: row["count"] for row in trace.report if row["name"] == "work"}

@@ -9,7 +9,8 @@
 #include "loader/loader.h"
 
 #define global __itt_loader_global
-#define STRING_BUCKETS 1024
+#define FIRST_BUCKETS 1024
+#define BUCKET_GROWTH 8
 
 /* A collector may add nodes of its own to the lists, so ours are also chained through this. */
 struct allocation {
@@ -24,7 +25,8 @@ struct early_string {
 };
 
 static struct allocation *last_allocation;
-static struct early_string *string_buckets[STRING_BUCKETS];
+static struct early_string *first_buckets[FIRST_BUCKETS], **string_buckets = first_buckets;
+static size_t bucket_count = FIRST_BUCKETS, string_count;
 static __itt_string_handle **string_tail = &global.string_list;
 
 /* Programs write to a domain's flags without a test for NULL, so they always get one. */
@@ -79,22 +81,55 @@ static __itt_domain *early_domain(const char *name)
 	return append(&global.domain_list, domain);
 }
 
-static __itt_string_handle *early_string(const char *text)
+static struct early_string **bucket_of(const char *text)
 {
-	struct early_string **bucket, *string;
 	unsigned int hash = 0;
 
 	for (const char *at = text; *at; at++)
 		hash = hash * 31 + (unsigned char)*at;
-	bucket = &string_buckets[hash % STRING_BUCKETS];
-	for (string = *bucket; string; string = string->next_in_bucket)
+	return &string_buckets[hash & (bucket_count - 1)];
+}
+
+static void add_to_bucket(struct early_string *string)
+{
+	struct early_string **bucket = bucket_of(string->handle.strA);
+
+	string->next_in_bucket = *bucket;
+	*bucket = string;
+}
+
+/* Without memory the old buckets stay, and are only slower. */
+static void grow_buckets(void)
+{
+	size_t old_count = bucket_count;
+	struct early_string **grown = allocate(old_count * BUCKET_GROWTH * sizeof(void *));
+	struct early_string **old = string_buckets, *string;
+
+	if (!grown || bucket_count != old_count)
+		return;
+	string_buckets = grown;
+	bucket_count *= BUCKET_GROWTH;
+	for (size_t i = 0; i < old_count; i++) {
+		while ((string = old[i])) {
+			old[i] = string->next_in_bucket;
+			add_to_bucket(string);
+		}
+	}
+}
+
+static __itt_string_handle *early_string(const char *text)
+{
+	struct early_string *string;
+
+	for (string = *bucket_of(text); string; string = string->next_in_bucket)
 		if (same_text(string->handle.strA, text))
 			return &string->handle;
 	string = allocate(sizeof(*string));
 	if (!string || !copy_text(&string->handle.strA, text))
 		return NULL;
-	string->next_in_bucket = *bucket;
-	*bucket = string;
+	if (++string_count == 2 * bucket_count)
+		grow_buckets();
+	add_to_bucket(string);
 	append(string_tail, &string->handle);
 	string_tail = &string->handle.next;
 	return &string->handle;
@@ -246,7 +281,9 @@ void __itt_release_resources(void)
 	global.histogram_list = NULL;
 	global.counter_metadata_list = NULL;
 	string_tail = &global.string_list;
-	memset(string_buckets, 0, sizeof(string_buckets));
+	string_buckets = memset(first_buckets, 0, sizeof(first_buckets));
+	bucket_count = FIRST_BUCKETS;
+	string_count = 0;
 	for (struct allocation *next = last_allocation, *gone; (gone = next); free(gone))
 		last_allocation = next = gone->previous;
 	__itt_loader_unlock(&hold);

@@ -426,6 +426,21 @@ static void many_names(void)
 	require(!pthread_join(other, NULL));
 }
 
+/* Runs before the first call that loads the collector, so the loader holds the names. */
+static void early_names(void)
+{
+	__itt_string_handle *first = handle("n0");
+	char name[32];
+
+	for (long i = 0; i < amount; i++) {
+		snprintf(name, sizeof(name), "n%ld", i);
+		keeps_errno(require(!strcmp(handle(name)->strA, name)));
+	}
+	require(handle("n0") == first);
+	__itt_task_begin(domain, __itt_null, __itt_null, first);
+	end();
+}
+
 /* More than a short event has room for. */
 static void many_domains(void)
 {
@@ -502,6 +517,10 @@ int main(int argc, char **argv)
 
 	amount = argc > 2 ? atol(argv[2]) : 0;
 	domain = test_domain();
+	if (argv[1] && !strcmp(argv[1], "early_names")) {
+		early_names();
+		return 0;
+	}
 	tasks("before", 10);
 	status = run_scenario(argv[1], scenarios, ARRAY_SIZE(scenarios));
 	tasks("after", 10);
