@@ -99,8 +99,9 @@ def test_a_megabyte_of_text(build):
     values = trace.events("metadata")
     assert [len(event["value"]) for event in values] == [8192, 2 * 8192, 256, 2048, 8192]
     assert [event.get("truncated") for event in values] == [True] * 5
-    # Names: string, domain, counter, method and thread.
-    assert anomalies(trace) == {"truncated_name": 5, "truncated_value": 5}
+    # Names: string, domain, counter, sync object, method and thread.
+    # Values: those five, and the sync object's name in its event.
+    assert anomalies(trace) == {"truncated_name": 6, "truncated_value": 6}
     assert trace.info["processes"][0]["threads"][0]["name"] == "x" * 127
     assert can_be_read(trace)
 

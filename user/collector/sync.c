@@ -57,8 +57,10 @@ static void name_object(enum sync_action action, const void *object, const char 
 	} payload;
 
 	key.text = name ?: "";
-	key.length =
-		strnlen(key.text, length > 0 && length < MAX_SYNC_NAME ? length : MAX_SYNC_NAME);
+	key.length = strnlen(key.text,
+			     length > 0 && length <= MAX_SYNC_NAME ? length : MAX_SYNC_NAME + 1);
+	key.is_cut = key.length > MAX_SYNC_NAME;
+	key.length -= key.is_cut;
 	/* For a recorder that attaches later. */
 	if (key.length && __atomic_load_n(&kept_names, __ATOMIC_RELAXED) < MAX_KEPT_NAMES)
 		names__intern(&key, &type);
@@ -69,7 +71,8 @@ static void name_object(enum sync_action action, const void *object, const char 
 	emit(&(struct event){ .op = OP_SYNC,
 			      .detail = action,
 			      .payload = &payload,
-			      .size = sizeof(payload.object) + key.length });
+			      .size = sizeof(payload.object) + key.length,
+			      .is_cut = key.is_cut });
 }
 
 static int notify_sync_name(const void *object, const char *type, int type_length, const char *name,
