@@ -41,47 +41,25 @@ static const char help[] =
 
 enum {
 	OPT_SCHED = 256,
-	OPT_NO_CHILDREN,
 	OPT_SYNC,
 	OPT_HEAP,
 	OPT_START_PAUSED,
 	OPT_BUFFER_SIZE,
 	OPT_READY_FD,
-	OPT_USER
 };
 
 static const struct option long_options[] = {
-	{ "pid", required_argument, NULL, 'p' },
+	TARGET_LONG_OPTIONS,
 	{ "output", required_argument, NULL, 'o' },
-	{ "duration", required_argument, NULL, 'd' },
 	{ "sched", required_argument, NULL, OPT_SCHED },
-	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
 	{ "sync", no_argument, NULL, OPT_SYNC },
 	{ "heap", no_argument, NULL, OPT_HEAP },
 	{ "start-paused", no_argument, NULL, OPT_START_PAUSED },
 	{ "buffer-size", required_argument, NULL, OPT_BUFFER_SIZE },
 	{ "ready-fd", required_argument, NULL, OPT_READY_FD },
-	{ "user", required_argument, NULL, OPT_USER },
 	{ "help", no_argument, NULL, 'h' },
 	{},
 };
-
-static int parse_pids(pid_vec *pids, const char *list)
-{
-	char *copy = xstrdup(list), *rest = copy;
-	bool is_good = true;
-	s64 pid;
-
-	while (is_good && rest) {
-		is_good = parse_integer(strsep(&rest, ","), 1, INT_MAX, &pid);
-		if (is_good)
-			vec_push(pids, (pid_t)pid);
-	}
-	free(copy);
-	return is_good ? STATUS_OK
-		       : usage_error("record", "-p takes process ids, as in 1234,1240, not '%s'",
-				     list);
-}
 
 static int parse_sched(enum sched_scope *scope, const char *text)
 {
@@ -124,22 +102,11 @@ static int parse_option(struct record_options *options, int option, char **argv)
 	struct session_options *session = &options->session;
 
 	switch (option) {
-	case 'p':
-		return parse_pids(&options->pids, optarg);
 	case 'o':
 		options->output = optarg;
 		return STATUS_OK;
-	case 'd':
-		if (parse_duration(optarg, &session->duration) && session->duration > 0 &&
-		    session->duration < INT64_MAX / 2)
-			return STATUS_OK;
-		return usage_error("record", "-d takes a duration, as in 500ms or 10s, not '%s'",
-				   optarg);
 	case OPT_SCHED:
 		return parse_sched(&session->sched, optarg);
-	case OPT_NO_CHILDREN:
-		session->no_children = true;
-		return STATUS_OK;
 	case OPT_SYNC:
 		session->sync = true;
 		return STATUS_OK;
@@ -153,15 +120,12 @@ static int parse_option(struct record_options *options, int option, char **argv)
 		return parse_buffer_size(&session->ring_bytes, optarg);
 	case OPT_READY_FD:
 		return parse_ready_fd(&session->ready_fd, optarg);
-	case OPT_USER:
-		options->user = optarg;
-		return STATUS_OK;
 	case 'h':
 		fputs(help, stdout);
 		options->showed_help = true;
 		return STATUS_OK;
 	default:
-		return option_error("record", option, argv);
+		return target_options__parse(&options->targets, session, "record", option, argv);
 	}
 }
 
@@ -171,17 +135,13 @@ int record_options__parse(struct record_options *options, int argc, char **argv)
 
 	*options = (struct record_options){ .output = DEFAULT_TRACE_PATH, .session.ready_fd = -1 };
 	while (!status && !options->showed_help &&
-	       (option = getopt_long(argc, argv, "+:p:o:d:h", long_options, NULL)) != -1)
+	       (option = getopt_long(argc, argv, "+:" TARGET_SHORT_OPTIONS "o:h", long_options,
+				     NULL)) != -1)
 		status = parse_option(options, option, argv);
 	if (status || options->showed_help)
 		return status;
-	options->command = optind < argc ? argv + optind : NULL;
-	if (!options->command && !options->pids.count)
-		return usage_error("record",
-				   "nothing to record: give a command after --, or -p PID");
-	if (options->user && !options->command)
-		return usage_error("record", "--user is for a command, and there is none");
-	if (!strcmp(options->output, "-") && options->session.ready_fd == STDOUT_FILENO)
+	options->targets.keep_off_stdout = !strcmp(options->output, "-");
+	if (options->targets.keep_off_stdout && options->session.ready_fd == STDOUT_FILENO)
 		return usage_error("record", "--ready-fd 1 would write into the trace; use 2");
-	return STATUS_OK;
+	return target_options__finish(&options->targets, "record", argc, argv);
 }

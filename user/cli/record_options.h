@@ -2,14 +2,12 @@
 /* The command line of `record`. */
 #pragma once
 
-#include "record/session.h"
+#include "cli/target_choice.h"
 
 struct record_options {
 	struct session_options session;
-	pid_vec pids;
-	char **command; /* or NULL */
+	struct target_options targets;
 	const char *output;
-	const char *user;
 	bool showed_help;
 };
 

@@ -68,10 +68,11 @@ static void explain_silence(const struct record_options *options,
 			options->session.start_paused ? " and calls __itt_resume"
 						      : ", and that it has not called __itt_pause");
 	else if (result->saw_libgomp ||
-		 (options->command && command_needs_library(options->command[0], "libgomp")))
+		 (options->targets.command &&
+		  command_needs_library(options->targets.command[0], "libgomp")))
 		log_warning(
 			"no ITT events: the program uses GCC's libgomp, which has no ITT calls; run it on LLVM's OpenMP, with LD_PRELOAD=libomp.so.5");
-	else if (options->command)
+	else if (options->targets.command)
 		log_warning(
 			"no ITT events: the program did not load the collector; it makes no ITT call, or its environment lost " COLLECTOR_VARIABLE
 			". The scheduler events can still be read");

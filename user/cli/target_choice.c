@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "cli/target_choice.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <signal.h>
+
+#include "cli/command.h"
+#include "record/collector_file.h"
+#include "util/log.h"
+#include "util/units.h"
+
+/* How long a command gets to end after the recording has. */
+#define COMMAND_GRACE_MS 3000
+
+static int parse_pids(pid_vec *pids, const char *name, const char *list)
+{
+	char *copy = xstrdup(list), *rest = copy;
+	bool is_good = true;
+	s64 pid;
+
+	while (is_good && rest) {
+		is_good = parse_integer(strsep(&rest, ","), 1, INT_MAX, &pid);
+		if (is_good)
+			vec_push(pids, (pid_t)pid);
+	}
+	free(copy);
+	return is_good ? STATUS_OK
+		       : usage_error(name, "-p takes process ids, as in 1234,1240, not '%s'", list);
+}
+
+int target_options__parse(struct target_options *options, struct session_options *session,
+			  const char *name, int option, char **argv)
+{
+	switch (option) {
+	case 'p':
+		return parse_pids(&options->pids, name, optarg);
+	case 'd':
+		if (parse_duration(optarg, &session->duration) && session->duration > 0 &&
+		    session->duration < INT64_MAX / 2)
+			return STATUS_OK;
+		return usage_error(name, "-d takes a duration, as in 500ms or 10s, not '%s'",
+				   optarg);
+	case OPT_NO_CHILDREN:
+		session->no_children = true;
+		return STATUS_OK;
+	case OPT_USER:
+		options->user = optarg;
+		return STATUS_OK;
+	default:
+		return option_error(name, option, argv);
+	}
+}
+
+int target_options__finish(struct target_options *options, const char *name, int argc, char **argv)
+{
+	options->command = optind < argc ? argv + optind : NULL;
+	if (!options->command && !options->pids.count)
+		return usage_error(name, "nothing to record: give a command after --, or -p PID");
+	if (options->user && !options->command)
+		return usage_error(name, "--user is for a command, and there is none");
+	return STATUS_OK;
+}
+
+static int prepare_command(struct target_choice *choice, const struct target_options *options,
+			   struct session_options *session)
+{
+	struct launch_options launch = {
+		.argv = options->command,
+		.user = options->user ? &choice->command_user : &choice->caller,
+		.keep_off_stdout = options->keep_off_stdout,
+		.private_fd = session->ready_fd,
+	};
+	int err = options->user ? user__find(options->user, &choice->command_user) : 0;
+
+	err = err ?: choose_collector(&choice->collector);
+	launch.collector = session->collector = choice->collector;
+	session->launch = &choice->launch;
+	if (!err && !tracer__is_permitted()) {
+		session->folder = &choice->folder;
+		err = save_folder__make(&choice->folder, session, launch.user);
+	}
+	err = err ?: launch__prepare(&choice->launch, &launch);
+	return err ?: targets__add(&choice->targets, choice->launch.pid);
+}
+
+int target_choice__init(struct target_choice *choice, const struct target_options *options,
+			struct session_options *session)
+{
+	int err = 0;
+
+	choice->launch.channel = -1;
+	choice->caller = user__caller();
+	vec_for_each(pid, &options->pids)
+		err = err ?: targets__add(&choice->targets, *pid);
+	if (!err && options->pids.count && !tracer__is_permitted())
+		err = fail(
+			EPERM,
+			"recording a running process needs root, or CAP_BPF and CAP_PERFMON; run it with sudo, or start the program with 'seatrace record -- COMMAND'");
+	return err ?: options->command ? prepare_command(choice, options, session) : 0;
+}
+
+int target_choice__end(struct target_choice *choice, const struct target_options *options,
+		       const struct session_result *result, int err)
+{
+	struct launch *launch = &choice->launch;
+	int signal = result->signal ?: SIGTERM;
+
+	if (!options->command)
+		return err ? STATUS_FAILED : STATUS_OK;
+	if (err == -ENOEXEC)
+		return launch__end(launch, 0, COMMAND_GRACE_MS) ? launch->status : LAUNCH_FAILED;
+	if (err) {
+		/* Our own trouble must not harm a command that is under way. */
+		if (!launch__end(launch, 0, launch->channel >= 0 ? COMMAND_GRACE_MS : 0))
+			log_note("the command goes on unrecorded, as process %d", launch->pid);
+		return LAUNCH_FAILED;
+	}
+	if (launch__end(launch, 0, 0))
+		return launch->status;
+	if (!launch__end(launch, result->signal_reached_all ? 0 : signal, COMMAND_GRACE_MS)) {
+		log_note("the command goes on unrecorded, as process %d", launch->pid);
+		return STATUS_OK;
+	}
+	/* To be ended because the time was up is no failure of the command's. */
+	return !result->signal && launch->status == 128 + signal ? STATUS_OK : launch->status;
+}
+
+void target_choice__deinit(struct target_choice *choice)
+{
+	save_folder__deinit(&choice->folder);
+	targets__deinit(&choice->targets);
+	user__deinit(&choice->caller);
+	user__deinit(&choice->command_user);
+	free(choice->collector);
+}
