@@ -7,7 +7,7 @@
 
 static inline enum batch_clock clock__kind(void)
 {
-	return gate.detours & DETOUR_CLOCK ? BATCH_CLOCK_MONOTONIC : BATCH_CLOCK_COUNTER;
+	return gate__detours() & DETOUR_CLOCK ? BATCH_CLOCK_MONOTONIC : BATCH_CLOCK_COUNTER;
 }
 
 static inline u64 clock__now(void)

@@ -163,7 +163,7 @@ __attribute__((constructor(200))) static void prepare_stacks(void)
 	int saved_errno = errno;
 	void *frame;
 
-	if (gate.detours & DETOUR_STACKS)
+	if (gate__detours() & DETOUR_STACKS)
 		backtrace(&frame, 1);
 	errno = saved_errno;
 }

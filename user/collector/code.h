@@ -11,6 +11,6 @@ void code__emit_stack(void);
 /* Follows a task's begin or a counter's sample with its stack, if stacks were asked for. */
 static inline void code__add_stack(void)
 {
-	if (unlikely(gate.detours & DETOUR_STACKS))
+	if (unlikely(gate__detours() & DETOUR_STACKS))
 		code__emit_stack();
 }

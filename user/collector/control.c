@@ -9,7 +9,7 @@
 
 static void emit_control(enum control_action action)
 {
-	if (!gate__is_dormant() && !(gate.detours & DETOUR_DETACHED))
+	if (!gate__is_dormant() && !(gate__detours() & DETOUR_DETACHED))
 		emit(&(struct event){ .op = OP_CONTROL, .detail = action });
 }
 

@@ -402,7 +402,7 @@ static void move(const char *new_prefix)
 		gate__set_detour(DETOUR_MOVED, true);
 	}
 	__atomic_store_n(&folder_moves, folder_moves + 1, __ATOMIC_RELEASE);
-	gate.file_sink = prefix.length != 0;
+	store(gate.file_sink, prefix.length != 0);
 }
 
 void folder__move(const char *new_prefix)
@@ -422,7 +422,7 @@ void folder__move(const char *new_prefix)
 
 void folder__settle(u64 now)
 {
-	if (!(gate.detours & DETOUR_MOVED) || now < load(moved_at) + BATCH_MAX_AGE_NS ||
+	if (!(gate__detours() & DETOUR_MOVED) || now < load(moved_at) + BATCH_MAX_AGE_NS ||
 	    !names__lock())
 		return;
 	gate__set_detour(DETOUR_MOVED, now < moved_at + BATCH_MAX_AGE_NS);

@@ -46,12 +46,22 @@ extern internal volatile struct gate gate;
 
 static inline bool gate__is_dormant(void)
 {
-	return !gate.listeners;
+	return !__atomic_load_n(&gate.listeners, __ATOMIC_RELAXED);
+}
+
+static inline bool gate__has_folder(void)
+{
+	return __atomic_load_n(&gate.file_sink, __ATOMIC_RELAXED);
+}
+
+static inline u32 gate__detours(void)
+{
+	return __atomic_load_n(&gate.detours, __ATOMIC_RELAXED);
 }
 
 static inline bool gate__is_paused(void)
 {
-	return gate.detours & (DETOUR_PAUSED | DETOUR_DETACHED);
+	return gate__detours() & (DETOUR_PAUSED | DETOUR_DETACHED);
 }
 
 static inline bool gate__is_open(void)

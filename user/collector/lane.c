@@ -186,7 +186,7 @@ static void join_folder(struct thread_buffer *buffer, u64 now)
 	shelter__enter(&shelter);
 	if (leave_folder(buffer)) {
 		lane->move = folder__join(&lane->folder, &lane->number);
-		lane->is_missing = lane->folder ? !map_file(buffer) : gate.file_sink;
+		lane->is_missing = lane->folder ? !map_file(buffer) : gate__has_folder();
 		lane->retry_at = now + RETRY_NS;
 	}
 	shelter__leave(&shelter);

@@ -56,10 +56,10 @@ static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 		return;
 	domain_bits = domain__short_bits(domain);
 	name_bits = string__short_bits(name);
-	if (unlikely(!domain_bits || !name_bits || gate.detours & ~DETOUR_CLOCK ||
+	if (unlikely(!domain_bits || !name_bits || gate__detours() & ~DETOUR_CLOCK ||
 		     (id.d1 | id.d2 | id.d3 | parent.d1 | parent.d2 | parent.d3)))
 		begin_named(domain, id, parent, name);
-	else if (unlikely(gate.detours))
+	else if (unlikely(gate__detours()))
 		emit_short(SHORT_BEGIN | domain_bits | name_bits);
 	else
 		emit_short_quickly(SHORT_BEGIN | domain_bits | name_bits);
@@ -88,7 +88,7 @@ static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id pare
 /* A pause does not hide the end of a task that began before it. */
 static void task_end_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp)
 {
-	if (gate__is_dormant() || gate.detours & DETOUR_DETACHED)
+	if (gate__is_dormant() || gate__detours() & DETOUR_DETACHED)
 		return;
 	if (gate__is_paused() && self.hidden_tasks)
 		self.hidden_tasks--;
@@ -102,7 +102,7 @@ static void task_end(const __itt_domain *domain)
 {
 	if (gate__is_dormant())
 		return;
-	if (likely(!gate.detours))
+	if (likely(!gate__detours()))
 		emit_short_quickly(SHORT_END);
 	else
 		task_end_ex(domain, NULL, 0);

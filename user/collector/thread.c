@@ -98,7 +98,7 @@ void thread__count_drop(void)
 		return;
 	}
 	gate__show_batch(&carrier);
-	if (gate.file_sink)
+	if (gate__has_folder())
 		folder__count_loss(NULL, 1);
 }
 
