@@ -243,12 +243,25 @@ def test_full_table_of_names():
         ("deep_tasks", {"deep": 65_536}, "too_deep"),
         ("open_spans", {"open": 262_144}, "too_many_open"),
         ("many_arguments", {"task": 1}, "too_many_arguments"),
+        ("many_facts", {}, "too_many_arguments"),
     ],
 )
 def test_ten_beyond_a_limit(scenario, counts, anomaly):
     trace = misuse("plain", scenario)
     assert trace.counts == AROUND | counts
     assert anomalies(trace) == {anomaly: 10}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "settings", "expected"),
+    [
+        ("many_holds", {"options": ["--sync"]}, {"too_many_open": 10}),
+        ("many_sync_names", {}, {"truncated_name": 1}),
+        ("deep_stacks", {"env": {"INTEL_SEA_FEATURES": "stack"}}, {"truncated_value": 10}),
+    ],
+)
+def test_limits_of_optional_events(scenario, settings, expected):
+    assert anomalies(record(program("misuse"), scenario, **settings)) == expected
 
 
 def test_the_manual_lists_every_entry_point_and_anomaly():

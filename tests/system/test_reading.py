@@ -65,4 +65,5 @@ def test_demo_prints_a_report(tmp_path):
     run("cp", "-a", *(BUILD / part for part in ("gen", "obj", "bin", "lib")), tmp_path)
     report = run(TOP / "tools/demo", env={"O": tmp_path}).stdout
     table = report[report.lower().index("runnable") :]
-    assert [step for step in STEPS if step not in table] == []
+    assert [task for task in ("checkout", "commit", "checkpoint") if task not in table] == []
+    assert "`checkout` took" in report

@@ -140,12 +140,14 @@ u32 code__id(const void *address)
 void code__emit_stack(void)
 {
 	struct loaded_file ours, theirs;
-	void *frames[MAX_FRAMES];
+	void *frames[MAX_FRAMES + 1];
 	int saved_errno = errno;
-	int count = backtrace(frames, MAX_FRAMES), first = 0;
+	int count = backtrace(frames, MAX_FRAMES + 1), first = 0;
+	bool is_cut = count > MAX_FRAMES;
 	u32 ids[MAX_FRAMES];
 
 	errno = saved_errno;
+	count -= is_cut;
 	while (first < count && find_file(code__emit_stack, &ours) &&
 	       find_file(frames[first], &theirs) && theirs.map == ours.map)
 		first++;
@@ -153,8 +155,10 @@ void code__emit_stack(void)
 	for (int i = first; i < count; i++)
 		ids[i - first] = code__id((const char *)frames[i] - 1);
 	if (first < count)
-		emit(&(struct event){
-			.op = OP_STACK, .payload = ids, .size = (count - first) * sizeof(u32) });
+		emit(&(struct event){ .op = OP_STACK,
+				      .payload = ids,
+				      .size = (count - first) * sizeof(u32),
+				      .is_cut = is_cut });
 }
 
 /* The first backtrace loads a library, which must not happen in the middle of an event. */

@@ -37,6 +37,16 @@ static void count_kept_name(void *handle, const struct name_entry *entry)
 	__atomic_fetch_add(&kept_names, 1, __ATOMIC_RELAXED);
 }
 
+/* An empty name that is marked as cut closes the list, so that a reader counts the limit. */
+static void keep_name(const struct name_key *key)
+{
+	static const struct handle_type type = { 0, count_kept_name };
+	static const struct name_key last = { .kind = NAME_SYNC, .text = "", .is_cut = true };
+
+	names__intern(__atomic_load_n(&kept_names, __ATOMIC_RELAXED) < MAX_KEPT_NAMES ? key : &last,
+		      &type);
+}
+
 static void emit_sync(enum sync_action action, const void *object)
 {
 	if (gate__is_open_to(CLASS_SYNC))
@@ -49,7 +59,6 @@ static void emit_sync(enum sync_action action, const void *object)
 /* A length of 0 or less means that the text ends in a NUL. */
 static void name_object(enum sync_action action, const void *object, const char *name, int length)
 {
-	static const struct handle_type type = { 0, count_kept_name };
 	struct name_key key = address_key(NAME_SYNC, (u64)object);
 	struct {
 		const void *object;
@@ -62,8 +71,8 @@ static void name_object(enum sync_action action, const void *object, const char 
 	key.is_cut = key.length > MAX_SYNC_NAME;
 	key.length -= key.is_cut;
 	/* For a recorder that attaches later. */
-	if (key.length && __atomic_load_n(&kept_names, __ATOMIC_RELAXED) < MAX_KEPT_NAMES)
-		names__intern(&key, &type);
+	if (key.length)
+		keep_name(&key);
 	if (!gate__is_open_to(CLASS_SYNC))
 		return;
 	payload.object = object;

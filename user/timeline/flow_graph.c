@@ -124,6 +124,7 @@ static void show_user_event(struct timeline *timeline, const struct long_event *
 				 ->label;
 		map__put(known, key, (void *)label);
 	}
+	timeline->summary.anomalies[ANOMALY_UNNAMED] += !label;
 	metadata->id = (struct entity_id){};
 	marker = long_event__point(event, POINT_MARKER);
 	marker.label = label ?: metadata->label;

@@ -64,12 +64,15 @@ static const char *add_range(struct timeline *timeline, struct image *image,
 	return range.name;
 }
 
-static void add_fact(struct definition *counter, u32 kind, const char *text)
+static void add_fact(struct timeline *timeline, struct definition *counter, u32 kind,
+		     const char *text)
 {
 	if (kind == CONTEXT_UNITS)
 		counter->unit = text;
 	if (counter->facts.count < MAX_COUNTER_FACTS)
 		vec_push(&counter->facts, (struct counter_fact){ kind, text });
+	else
+		timeline->summary.anomalies[ANOMALY_TOO_MANY_ARGUMENTS]++;
 }
 
 /* Notes what an entry says besides its text, and returns the text to show for it. */
@@ -88,7 +91,7 @@ static const char *read_entry(struct timeline *timeline, struct image *image,
 	}
 	text = names__text(names, entry->text, NAME_MAX_LENGTH);
 	if (entry->kind == NAME_COUNTER_CONTEXT) {
-		add_fact(definition_of(image, entry->owner), entry->detail, text);
+		add_fact(timeline, definition_of(image, entry->owner), entry->detail, text);
 	} else if (entry->kind == NAME_SYNC) {
 		image__name_sync_object(image, name_entry__address(entry), entry->id, text);
 	} else if (entry->kind == NAME_CODE || entry->kind == NAME_TRACK) {

@@ -291,6 +291,8 @@ static void limit_twins(struct timeline *timeline, struct span_node *node)
 	for (int twins = 1; node->next; twins++) {
 		node = node->next;
 		if (twins == MAX_TENTATIVE_TWINS) {
+			if (node->span.kind == SPAN_SYNC_HOLD)
+				timeline->summary.anomalies[ANOMALY_TOO_MANY_OPEN]++;
 			cut_span(timeline, node, timeline->now);
 			return;
 		}

@@ -495,6 +495,46 @@ static void many_arguments(void)
 	end();
 }
 
+static void many_facts(void)
+{
+	__itt_counter counter = __itt_counter_create_v3(domain, "counter", __itt_metadata_u64);
+
+	for (uint64_t i = 0; i < 32 + 10; i++)
+		__itt_bind_context_metadata_to_counter(
+			counter, 1, &(__itt_context_metadata){ __itt_context_max_val, &i });
+}
+
+static void many_holds(void)
+{
+	static int semaphore;
+
+	__itt_sync_create(&semaphore, "semaphore", "slots", 0);
+	for (int i = 0; i < 32 + 10; i++)
+		__itt_sync_acquired(&semaphore);
+}
+
+static void many_sync_names(void)
+{
+	static char objects[65536 + 10];
+
+	for (size_t i = 0; i < sizeof(objects); i++)
+		__itt_sync_create(&objects[i], "mutex", "one of many", 0);
+}
+
+static __attribute__((noinline)) void descend(int calls)
+{
+	if (calls)
+		descend(calls - 1);
+	else
+		emit_tasks("deep", 10);
+	__asm__ volatile("");
+}
+
+static void deep_stacks(void)
+{
+	descend(64);
+}
+
 #define SCENARIO(name)      \
 	{                   \
 #name, name \
@@ -512,6 +552,8 @@ int main(int argc, char **argv)
 		SCENARIO(many_names),	     SCENARIO(many_domains),
 		SCENARIO(full_table),	     SCENARIO(deep_tasks),
 		SCENARIO(open_spans),	     SCENARIO(many_arguments),
+		SCENARIO(many_facts),	     SCENARIO(many_holds),
+		SCENARIO(many_sync_names),   SCENARIO(deep_stacks),
 	};
 	int status;
 
