@@ -22,6 +22,15 @@ static void define(struct chunk_builder *builder, enum name_kind kind, u32 id, c
 	assert_int_equal(chunk_builder__add(builder, &record->head), 0);
 }
 
+static void define_alone(void *context, const struct record *record)
+{
+	struct chunk_builder builder;
+
+	chunk_builder__init(&builder, trace_writer__sink(context), CHUNK_DEFINITIONS, CHUNK_NO_CPU);
+	assert_int_equal(chunk_builder__add(&builder, record) ?: chunk_builder__flush(&builder), 0);
+	chunk_builder__deinit(&builder);
+}
+
 void made_up__begin(struct made_up_trace *trace, const char *names)
 {
 	struct chunk_sink sink = trace_writer__sink(&trace->writer);
@@ -29,7 +38,8 @@ void made_up__begin(struct made_up_trace *trace, const char *names)
 
 	trace->writer = (struct trace_writer){ .fd = open_temporary_file(), .name = "made up" };
 	assert_int_equal(
-		write_host_chunk(&sink, MADE_UP_START, (const char *[]){ "sched=all", NULL }), 0);
+		write_host_chunk(&sink, MADE_UP_START, (const char *[]){ "sched=all", "sample_hz=1000", NULL }), 0);
+	trace->stacks = (struct stack_writer){ .define = define_alone, .context = &trace->writer };
 	chunk_builder__init(&definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
 	define(&definitions, NAME_DOMAIN, 1, 'D');
 	for (u32 i = 0; names[i]; i++)
@@ -88,6 +98,43 @@ void made_up__loss(struct made_up_trace *trace, enum loss_kind what, s64 time, s
 				   .what = what });
 }
 
+u32 made_up__stack(struct made_up_trace *trace, const char *functions)
+{
+	char *copy = xstrdup(functions), *rest = copy;
+	u32 frames[STACK_MAX_DEPTH], first = STACK_MAX_DEPTH;
+
+	while (rest && first) {
+		const char *name = strsep(&rest, ";");
+		bool is_kernel = !strncmp(name, "k:", 2);
+
+		frames[--first] = stack_writer__frame(&trace->stacks, is_kernel ? name + 2 : name,
+						      is_kernel ? "[kernel]" : "/bin/made-up",
+						      is_kernel ? FRAME_IS_KERNEL : 0, 0);
+	}
+	free(copy);
+	return stack_writer__stack(&trace->stacks, frames + first, STACK_MAX_DEPTH - first);
+}
+
+static void add_at_stack(struct made_up_trace *trace, enum record_kind kind, u32 cpu, s64 time,
+			 u32 tid, u32 stack)
+{
+	add(trace, cpu,
+	    &(struct record_at_stack){
+		    .head = { RECORD_HEAD(kind, struct record_at_stack), tid, MADE_UP_START + time },
+		    .pid = MADE_UP_PID,
+		    .stack = stack });
+}
+
+void made_up__sample(struct made_up_trace *trace, u32 cpu, s64 time, u32 tid, u32 stack)
+{
+	add_at_stack(trace, RECORD_SAMPLE, cpu, time, tid, stack);
+}
+
+void made_up__blocking(struct made_up_trace *trace, u32 cpu, s64 time, u32 tid, u32 stack)
+{
+	add_at_stack(trace, RECORD_BLOCKING, cpu, time, tid, stack);
+}
+
 void made_up__flush(struct made_up_trace *trace, s64 time)
 {
 	u64 now = MADE_UP_START + time;
@@ -105,5 +152,6 @@ int made_up__end(struct made_up_trace *trace, s64 time)
 	assert_int_equal(write_end_chunk(&trace->cpus[0].sink, MADE_UP_START + time), 0);
 	for (u32 cpu = 0; cpu < MADE_UP_CPUS; cpu++)
 		chunk_builder__deinit(&trace->cpus[cpu]);
+	stack_writer__deinit(&trace->stacks);
 	return trace->writer.fd;
 }

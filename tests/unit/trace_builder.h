@@ -4,17 +4,20 @@
 
 #include "store/builder.h"
 #include "store/reader.h"
+#include "store/stack_writer.h"
 #include "store/writer.h"
 #include "wire/event.h"
 
 #define MADE_UP_CPUS 2
 #define MADE_UP_START NS_PER_S
 #define MADE_UP_PID 100
+#define MADE_UP_SAMPLE_HZ 1000
 
 /* Times count from the start of the trace. Every thread is of one process, with one domain. */
 struct made_up_trace {
 	struct trace_writer writer;
 	struct chunk_builder cpus[MADE_UP_CPUS];
+	struct stack_writer stacks;
 };
 
 /* Strings 1, 2, ... are named by the letters of `names`. */
@@ -26,6 +29,11 @@ void made_up__switch(struct made_up_trace *trace, u32 cpu, s64 time, u32 prev, u
 void made_up__wake(struct made_up_trace *trace, u32 cpu, s64 time, u32 waker, u32 woken);
 void made_up__loss(struct made_up_trace *trace, enum loss_kind what, s64 time, s64 until,
 		   u64 count);
+/* Returns the id of a stack such as "main;read;k:schedule": outermost first, k: for the kernel. */
+u32 made_up__stack(struct made_up_trace *trace, const char *functions);
+void made_up__sample(struct made_up_trace *trace, u32 cpu, s64 time, u32 tid, u32 stack);
+/* Goes before the switch at which the thread blocks. */
+void made_up__blocking(struct made_up_trace *trace, u32 cpu, s64 time, u32 tid, u32 stack);
 /* Ends a round, as the recorder does. */
 void made_up__flush(struct made_up_trace *trace, s64 time);
 /* Returns the file's descriptor. */

@@ -32,6 +32,8 @@ bool long_event__word(const struct long_event *event, u32 index, u64 *word)
 
 void timeline__show_point(struct timeline *timeline, const struct point *point)
 {
+	if (point->kind == POINT_CODE)
+		timeline__note_code(timeline, point);
 	if (timeline->observer.point && timeline->is_in_range &&
 	    point->time >= timeline->range_start &&
 	    container_of(point->label, struct label_node, label)->is_selected &&

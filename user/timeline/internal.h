@@ -8,6 +8,7 @@
 #include "timeline/clock.h"
 #include "timeline/merge.h"
 #include "timeline/spans.h"
+#include "timeline/stacks.h"
 #include "timeline/timeline.h"
 
 struct timeline {
@@ -34,6 +35,7 @@ struct timeline {
 	struct merge merge;
 	struct threads threads;
 	struct names names;
+	struct stacks stacks;
 };
 
 static inline const struct label_node *

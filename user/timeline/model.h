@@ -253,6 +253,8 @@ struct trace_summary {
 	u64 itt_events;
 	u64 sched_events;   /* switches and wake-ups */
 	u64 process_events; /* forks, execs, exits and renames */
+	u64 samples;
+	u64 blocking_stacks;
 	u64 lost[LOSS_KINDS];
 	u64 anomalies[ANOMALIES];
 };

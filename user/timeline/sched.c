@@ -25,6 +25,8 @@ static void change_state(struct timeline *timeline, struct thread_node *thread,
 	ending.start = MAX(log->since, timeline->range_start);
 	ending.end = MAX(timeline->now, log->since);
 	ending.switch_state = log->switch_state;
+	if (ending.state == STATE_BLOCKED)
+		ending.stack = thread->blocking_stack;
 	if (timeline->observer.state && timeline->is_in_range && ending.end >= ending.start)
 		timeline->observer.state(timeline->observer.context, &ending);
 	state_log__close(log, ending.state, ending.end,
@@ -79,6 +81,7 @@ static void take_cpu(struct timeline *timeline, struct thread_node *thread, u32 
 	thread->states.was_woken_early = false;
 	thread->thread.cpu = cpu;
 	enter_state(timeline, thread, STATE_RUNNING);
+	thread->blocking_stack = NULL;
 }
 
 static void on_switch(struct timeline *timeline, const struct record_switch *record, u32 cpu)
@@ -251,6 +254,9 @@ static size_t least_size_of(u32 kind)
 		return sizeof(struct record_task);
 	case RECORD_LOSS:
 		return sizeof(struct record_loss);
+	case RECORD_SAMPLE:
+	case RECORD_BLOCKING:
+		return sizeof(struct record_at_stack);
 	default:
 		return sizeof(struct record);
 	}
@@ -283,6 +289,10 @@ void timeline__play_record(struct timeline *timeline, const struct record *recor
 		break;
 	case RECORD_LOSS:
 		on_loss(timeline, (const void *)record, cpu);
+		break;
+	case RECORD_SAMPLE:
+	case RECORD_BLOCKING:
+		timeline__play_stack(timeline, (const void *)record, cpu);
 		break;
 	default:
 		break;

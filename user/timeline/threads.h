@@ -39,6 +39,7 @@ struct thread_node {
 	const struct label
 		*last_label; /* of its last long begin or counter, which a stack may follow */
 	struct state_log states;
+	const struct stack *blocking_stack; /* since it last ran, or NULL */
 	s64 last_event_time;
 	u64 next_sequence;
 	bool has_own_name;

@@ -50,6 +50,7 @@ void timeline__free(struct timeline *timeline)
 	merge__deinit(&timeline->merge);
 	spans__deinit(&timeline->spans);
 	threads__deinit(&timeline->threads);
+	stacks__deinit(&timeline->stacks);
 	names__deinit(&timeline->names);
 	vec_free(&timeline->clocks.points);
 	free(timeline);
@@ -93,7 +94,7 @@ static void read_fact(struct timeline *timeline, const char *fact)
 		{ "command=", &host->command },	  { "sched=", &host->sched },
 		{ "features=", &host->features },
 	};
-	s64 cpus;
+	s64 cpus, hz;
 
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
 		if (!strncmp(fact, facts[i].key, strlen(facts[i].key)))
@@ -101,6 +102,8 @@ static void read_fact(struct timeline *timeline, const char *fact)
 						      NAME_MAX_LENGTH);
 	if (!strncmp(fact, "cpus=", 5) && parse_integer(fact + 5, 0, CHUNK_MAX_CPUS, &cpus))
 		host->cpus = cpus;
+	if (!strncmp(fact, "sample_hz=", 10) && parse_integer(fact + 10, 0, NS_PER_S, &hz))
+		host->sample_hz = hz;
 }
 
 static void read_host(struct timeline *timeline, const struct chunk *chunk)
@@ -127,6 +130,10 @@ static void read_definitions(struct timeline *timeline, const struct chunk *chun
 			timeline__define_names(timeline, (const void *)record);
 		else if (record->kind == RECORD_SYMBOL && record__as(record, struct record_symbol))
 			timeline__define_symbol(timeline, (const void *)record);
+		else if (record->kind == RECORD_FRAME && record__as(record, struct record_frame))
+			timeline__define_frame(timeline, (const void *)record);
+		else if (record->kind == RECORD_STACK && record__as(record, struct record_stack))
+			timeline__define_stack(timeline, (const void *)record);
 		else if (record->kind == RECORD_EXISTS && record__as(record, struct record_task))
 			timeline__describe_thread(timeline, (const void *)record);
 	}

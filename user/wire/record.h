@@ -24,6 +24,10 @@ enum record_kind {
 	RECORD_EXISTS = 11,	/* struct record_task: describes a thread, and is no event */
 	RECORD_LOSS = 12,	/* struct record_loss */
 	RECORD_SYMBOL = 13,	/* struct record_symbol */
+	RECORD_FRAME = 14,	/* struct record_frame */
+	RECORD_STACK = 15,	/* struct record_stack */
+	RECORD_SAMPLE = 16,	/* struct record_at_stack: the thread was running there */
+	RECORD_BLOCKING = 17,	/* struct record_at_stack: it blocks there, at its next switch */
 };
 
 struct record {
@@ -64,6 +68,34 @@ struct record_symbol {
 	u32 id;
 	u32 reserved;
 	char name[]; /* ends in a NUL */
+};
+
+enum frame_flag {
+	FRAME_IS_KERNEL = 1 << 0,
+};
+
+/* Frames and stacks are definitions. Each kind has its own ids, which hold for the whole trace. */
+struct record_frame {
+	struct record head;
+	u32 id;
+	u32 flags;    /* frame_flag */
+	u64 address;  /* of code in no file, which a CODE_JIT_LOAD may name; otherwise 0 */
+	char texts[]; /* the function and the module, each ended by a NUL */
+};
+
+#define STACK_MAX_DEPTH 512
+
+struct record_stack {
+	struct record head;
+	u32 id;
+	u32 depth;    /* 1 to STACK_MAX_DEPTH */
+	u32 frames[]; /* innermost first */
+};
+
+struct record_at_stack {
+	struct record head;
+	u32 pid;
+	u32 stack;
 };
 
 /* The name that a thread gave itself through ITT. */
@@ -138,6 +170,7 @@ enum loss_kind {
 	LOSS_SCHED = 1,	  /* switches and wake-ups */
 	LOSS_PROCESS = 2, /* forks, execs, exits and renames */
 	LOSS_UNREAD = 3,  /* batches that could not be read, of an unknown number of events */
+	LOSS_STACK = 4,	  /* samples, and stacks where a thread blocked */
 	LOSS_KINDS,
 };
 

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "store/stack_writer.h"
+
+#define MAX_REMEMBERED (1U << 18)
+
+void stack_writer__deinit(struct stack_writer *writer)
+{
+	map__free(&writer->frames);
+	map__free(&writer->stacks);
+}
+
+/* `id` lies in the record, and is 0. Records are told apart by their seeded 64-bit hash alone. */
+static u32 number(struct stack_writer *writer, struct map *known, u32 *last, struct record *record,
+		  u32 *id)
+{
+	u64 key = hash_bytes(record, (size_t)record->words * 8);
+
+	*id = (uintptr_t)map__get(known, key);
+	if (*id)
+		return *id;
+	if (known->count >= MAX_REMEMBERED)
+		map__free(known);
+	*id = ++*last;
+	map__put(known, key, (void *)(uintptr_t)*id);
+	record->time = writer->time;
+	writer->define(writer->context, record);
+	return *id;
+}
+
+u32 stack_writer__frame(struct stack_writer *writer, const char *function, const char *module,
+			u32 flags, u64 address)
+{
+	size_t first = strnlen(function, NAME_MAX_LENGTH), second = strnlen(module, NAME_MAX_LENGTH);
+	u16 words = WORDS_FOR(sizeof(struct record_frame) + first + second + 2);
+	struct record_frame *record = xcalloc(words, 8);
+	u32 id;
+
+	*record = (struct record_frame){ .head = { .kind = RECORD_FRAME, .words = words },
+					 .flags = flags,
+					 .address = address };
+	memcpy(record->texts, function, first);
+	memcpy(record->texts + first + 1, module, second);
+	id = number(writer, &writer->frames, &writer->last_frame, &record->head, &record->id);
+	free(record);
+	return id;
+}
+
+u32 stack_writer__stack(struct stack_writer *writer, const u32 *frames, u32 depth)
+{
+	u32 kept = MIN(depth, STACK_MAX_DEPTH), id;
+	u16 words = WORDS_FOR(sizeof(struct record_stack) + kept * sizeof(*frames));
+	struct record_stack *record = xcalloc(words, 8);
+
+	*record = (struct record_stack){ .head = { .kind = RECORD_STACK, .words = words },
+					 .depth = kept };
+	memcpy(record->frames, frames, kept * sizeof(*frames));
+	id = number(writer, &writer->stacks, &writer->last_stack, &record->head, &record->id);
+	free(record);
+	return id;
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "timeline/internal.h"
+
+/* For each process; beyond it, the older half is forgotten. */
+#define MAX_METHODS 65536
+#define JIT_MODULE "[jit]"
+
+struct frame_definition {
+	struct frame frame;
+	u64 address;
+};
+
+struct stack_definition {
+	const struct stack *stack; /* NULL until it is used */
+	u64 methods_version;	   /* of the methods that named it; 0 if it needs none */
+	u32 depth;
+	u32 frames[];
+};
+
+struct methods {
+	VEC(struct method {
+		u64 address;
+		u64 size;
+		const char *name;
+	})
+	list; /* oldest first */
+	u32 version;
+};
+
+void stacks__deinit(struct stacks *stacks)
+{
+	map_for_each(entry, &stacks->methods)
+		vec_free(&((struct methods *)entry->value)->list);
+	map__free_values(&stacks->methods);
+	map__free_values(&stacks->frame_definitions);
+	map__free_values(&stacks->stack_definitions);
+	map__free_values(&stacks->frames);
+	map__free_values(&stacks->stacks);
+}
+
+void timeline__define_frame(struct timeline *timeline, const struct record_frame *record)
+{
+	size_t size = record__size(&record->head) - sizeof(*record);
+	size_t module = MIN(strnlen(record->texts, size) + 1, size);
+	struct frame_definition *definition = map__get_or_make(&timeline->stacks.frame_definitions,
+							       record->id, sizeof(*definition));
+
+	definition->frame = (struct frame){
+		.function =
+			names__text(&timeline->names, record->texts, MIN(size, NAME_MAX_LENGTH)),
+		.module = names__text(&timeline->names, record->texts + module,
+				      MIN(size - module, NAME_MAX_LENGTH)),
+		.is_kernel = record->flags & FRAME_IS_KERNEL,
+	};
+	definition->address = record->address;
+}
+
+void timeline__define_stack(struct timeline *timeline, const struct record_stack *record)
+{
+	size_t size = (size_t)record->depth * sizeof(*record->frames);
+	struct stack_definition *definition;
+
+	if (!size || record->depth > STACK_MAX_DEPTH ||
+	    size > record__size(&record->head) - sizeof(*record)) {
+		timeline->summary.anomalies[ANOMALY_MALFORMED]++;
+		return;
+	}
+	definition = xmalloc(sizeof(*definition) + size);
+	*definition = (struct stack_definition){ .depth = record->depth };
+	memcpy(definition->frames, record->frames, size);
+	free(map__put(&timeline->stacks.stack_definitions, record->id, definition));
+}
+
+void timeline__note_code(struct timeline *timeline, const struct point *point)
+{
+	struct methods *methods;
+
+	if (point->detail != CODE_JIT_LOAD)
+		return;
+	methods = map__get_or_make(&timeline->stacks.methods, point->thread->process->index,
+				   sizeof(*methods));
+	if (methods->list.count == MAX_METHODS) {
+		methods->list.count /= 2;
+		memcpy(methods->list.items, methods->list.items + methods->list.count,
+		       methods->list.count * sizeof(struct method));
+	}
+	vec_push(&methods->list,
+		 (struct method){ point->address, point->size, point->label->name });
+	methods->version++;
+}
+
+static const char *find_method(const struct methods *methods, u64 address)
+{
+	for (size_t i = methods ? methods->list.count : 0; i--;)
+		if (address - methods->list.items[i].address < methods->list.items[i].size)
+			return methods->list.items[i].name;
+	return NULL;
+}
+
+static const struct frame *intern_frame(struct stacks *stacks, struct frame frame)
+{
+	const char *texts[] = { frame.function, frame.module };
+	u64 key = hash_bytes(texts, sizeof(texts));
+	struct frame *known;
+
+	for (; (known = map__get(&stacks->frames, key)); key++)
+		if (known->function == frame.function && known->module == frame.module &&
+		    known->is_kernel == frame.is_kernel)
+			return known;
+	frame.index = stacks->frames.count;
+	known = xmemdup(&frame, sizeof(frame));
+	map__put(&stacks->frames, key, known);
+	return known;
+}
+
+static const struct stack *intern_stack(struct stacks *stacks, const struct frame **frames,
+					u32 depth)
+{
+	size_t size = depth * sizeof(const struct frame *);
+	u64 key = hash_bytes(frames, size);
+	struct stack *known;
+
+	for (; (known = map__get(&stacks->stacks, key)); key++)
+		if (known->depth == depth && !memcmp(known->frames, frames, size))
+			return known;
+	known = xmalloc(sizeof(*known) + size);
+	*known = (struct stack){ .index = stacks->stacks.count, .depth = depth };
+	memcpy(known->frames, frames, size);
+	map__put(&stacks->stacks, key, known);
+	return known;
+}
+
+static const struct stack *find_stack(struct timeline *timeline, const struct process *process,
+				      u32 id)
+{
+	struct stacks *stacks = &timeline->stacks;
+	struct stack_definition *stack = map__get(&stacks->stack_definitions, id);
+	const struct frame *frames[STACK_MAX_DEPTH];
+	const struct methods *methods;
+	u64 version;
+
+	if (!stack || (stack->stack && !stack->methods_version))
+		return stack ? stack->stack : NULL;
+	methods = map__get(&stacks->methods, process->index);
+	version = (process->index + 1ULL) << 32 | (methods ? methods->version : 0);
+	if (stack->stack && stack->methods_version == version)
+		return stack->stack;
+	for (u32 i = 0; i < stack->depth; i++) {
+		const struct frame_definition *definition =
+			map__get(&stacks->frame_definitions, stack->frames[i]);
+		const char *method = NULL;
+		struct frame frame;
+
+		if (!definition)
+			return NULL;
+		frame = definition->frame;
+		if (definition->address) {
+			stack->methods_version = version;
+			method = find_method(methods, definition->address);
+		}
+		if (method)
+			frame = (struct frame){ .function = method,
+						.module = names__text(&timeline->names, JIT_MODULE,
+								      sizeof(JIT_MODULE)) };
+		frames[i] = intern_frame(stacks, frame);
+	}
+	return stack->stack = intern_stack(stacks, frames, stack->depth);
+}
+
+void timeline__play_stack(struct timeline *timeline, const struct record_at_stack *record, u32 cpu)
+{
+	struct thread_node *thread =
+		timeline__find_thread(timeline, record->pid, record->head.tid, cpu);
+	const struct stack *stack = find_stack(timeline, thread->thread.process, record->stack);
+	const struct sample sample = { timeline->now, cpu, &thread->thread, stack };
+	bool is_sample = record->head.kind == RECORD_SAMPLE;
+
+	if (!is_sample)
+		thread->blocking_stack = stack;
+	if (!timeline->is_in_range)
+		return;
+	if (!stack) {
+		timeline->summary.anomalies[ANOMALY_UNNAMED]++;
+		return;
+	}
+	++*(is_sample ? &timeline->summary.samples : &timeline->summary.blocking_stacks);
+	if (is_sample && timeline->observer.sample)
+		timeline->observer.sample(timeline->observer.context, &sample);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Turns a trace's numbered frames and stacks into interned ones, as they are first used. */
+#pragma once
+
+#include "timeline/model.h"
+#include "util/map.h"
+
+struct timeline;
+
+struct stacks {
+	struct map frame_definitions; /* by id */
+	struct map stack_definitions; /* by id */
+	struct map frames;	      /* by hash */
+	struct map stacks;	      /* by hash */
+	struct map methods;	      /* by process index: what its JIT compiler has announced */
+};
+
+void stacks__deinit(struct stacks *stacks);
+
+void timeline__define_frame(struct timeline *timeline, const struct record_frame *record);
+void timeline__define_stack(struct timeline *timeline, const struct record_stack *record);
+/* Takes note of a POINT_CODE, whose method may name later frames. */
+void timeline__note_code(struct timeline *timeline, const struct point *point);
+/* Plays a RECORD_SAMPLE or a RECORD_BLOCKING. */
+void timeline__play_stack(struct timeline *timeline, const struct record_at_stack *record, u32 cpu);
