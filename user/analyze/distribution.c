@@ -2,12 +2,21 @@
 #include "analyze/distribution.h"
 
 #define OCTAVE (1U << DISTRIBUTION_BUCKET_BITS)
+/* Bins are widened until there are no more than this, or each is a whole octave. */
+#define WANTED_BINS 16
 
-static u64 bucket_middle(u32 bucket)
+static u64 bucket_start(u32 bucket)
 {
 	u32 shift = bucket < OCTAVE ? 0 : bucket / OCTAVE - 1;
 
-	return ((u64)(bucket - shift * OCTAVE) << shift) + (UINT64_C(1) << shift) / 2;
+	if (bucket > distribution_bucket(UINT64_MAX))
+		return UINT64_MAX;
+	return (u64)(bucket - shift * OCTAVE) << shift;
+}
+
+static u64 bucket_middle(u32 bucket)
+{
+	return bucket_start(bucket) + (bucket_start(bucket + 1) - bucket_start(bucket)) / 2;
 }
 
 /* Makes the buckets reach from `first` to `end`, which must take in those that exist. */
@@ -83,6 +92,47 @@ u64 distribution__percentile(struct distribution *distribution, u32 percent)
 	while (rank > distribution->slots[slot])
 		rank -= distribution->slots[slot++];
 	return MIN(bucket_middle(distribution->first_bucket + slot), distribution->max);
+}
+
+static u32 lowest_bucket(const struct distribution *distribution)
+{
+	u64 least = distribution->max;
+	u32 slot = 0;
+
+	if (distribution->bucket_count) {
+		while (!distribution->slots[slot])
+			slot++;
+		return distribution->first_bucket + slot;
+	}
+	for (u64 i = 0; distribution->slots && i < distribution->count; i++)
+		least = MIN(least, distribution->slots[i]);
+	return distribution_bucket(least);
+}
+
+void distribution__bin(const struct distribution *distribution, struct duration_bins *result)
+{
+	u32 low = lowest_bucket(distribution), high = distribution_bucket(distribution->max);
+	u32 shift = 0, first;
+
+	while (shift < DISTRIBUTION_BUCKET_BITS && (high >> shift) - (low >> shift) >= WANTED_BINS)
+		shift++;
+	first = low >> shift;
+	result->count = distribution->count ? (high >> shift) - first + 1 : 0;
+	for (u32 i = 0; i < result->count; i++)
+		result->bins[i] =
+			(struct duration_bin){ bucket_start((first + i) << shift),
+					       bucket_start((first + i + 1) << shift), 0 };
+	if (distribution->bucket_count) {
+		for (u32 bucket = low; bucket <= high; bucket++)
+			result->bins[(bucket >> shift) - first].count +=
+				distribution->slots[bucket - distribution->first_bucket];
+		return;
+	}
+	for (u64 i = 0; i < distribution->count; i++) {
+		u64 value = distribution->slots ? distribution->slots[i] : distribution->max;
+
+		result->bins[(distribution_bucket(value) >> shift) - first].count++;
+	}
 }
 
 void distribution__free(struct distribution *distribution)

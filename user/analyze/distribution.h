@@ -46,4 +46,25 @@ static inline void distribution__add(struct distribution *distribution, u64 valu
 
 /* The smallest value that `percent` of them do not exceed; 0 if there is none. */
 u64 distribution__percentile(struct distribution *distribution, u32 percent);
+
+#define DISTRIBUTION_MAX_BINS 65
+
+struct duration_bins {
+	u32 count;
+	struct duration_bin {
+		u64 from;
+		u64 to; /* not included */
+		u64 count;
+	} bins[DISTRIBUTION_MAX_BINS];
+};
+
+/* Exact counts from the least value to the greatest, in 1 to 64 bins for each power of two. */
+void distribution__bin(const struct distribution *distribution, struct duration_bins *result);
+
+/* About how much memory it holds. */
+static inline size_t distribution__size(const struct distribution *distribution)
+{
+	return (distribution->bucket_count ?: distribution->count) * sizeof(u64);
+}
+
 void distribution__free(struct distribution *distribution);

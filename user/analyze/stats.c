@@ -34,16 +34,9 @@ static struct span_stats *row_for(struct stats *stats, const struct label *label
 static void count_span(void *context, struct span *span)
 {
 	struct span_stats *row = row_for(context, span->label);
-	u64 duration = (u64)span->end - span->start;
 
-	if (unlikely(span->cut)) {
-		row->cut++;
-		return;
-	}
-	row->self_ns += duration - MIN((u64)span->children_ns, duration);
-	for (int state = 0; state < THREAD_STATES; state++)
-		row->state_ns[state] += span->state_ns[state];
-	distribution__add(&row->durations, duration);
+	if (likely(span_stats__add_times(row, span)))
+		distribution__add(&row->durations, (u64)span->end - span->start);
 }
 
 static void point_tally__add(struct point_tally *tally, const struct label *label)

@@ -52,3 +52,18 @@ static inline u64 span_stats__total(const struct span_stats *row)
 	return row->state_ns[STATE_RUNNING] + row->state_ns[STATE_RUNNABLE] +
 	       row->state_ns[STATE_BLOCKED] + row->state_ns[STATE_UNKNOWN];
 }
+
+/* Adds to all but `durations`. Returns false for a cut span, which is only counted as such. */
+static inline bool span_stats__add_times(struct span_stats *row, const struct span *span)
+{
+	u64 duration = (u64)span->end - span->start;
+
+	if (unlikely(span->cut)) {
+		row->cut++;
+		return false;
+	}
+	row->self_ns += duration - MIN((u64)span->children_ns, duration);
+	for (int state = 0; state < THREAD_STATES; state++)
+		row->state_ns[state] += span->state_ns[state];
+	return true;
+}

@@ -1,49 +1,36 @@
 // SPDX-License-Identifier: BSD-3-Clause
-#include "analyze/stats.h"
+/* The options of `report`, and the order of its sections. */
 #include "cli/reading.h"
+#include "cli/report_rows.h"
 #include "cli/report_sections.h"
-#include "export/json_values.h"
-#include "export/words.h"
-#include "util/table.h"
+#include "util/log.h"
 #include "util/units.h"
 
-static void put_span_row(struct json *json, struct span_stats *row)
-{
-	json__open(json, NULL, '{');
-	json__label(json, row->label);
-	json__unsigned(json, "count", row->durations.count);
-	json__unsigned(json, "total_ns", span_stats__total(row));
-	json__unsigned(json, "self_ns", row->self_ns);
-	json__unsigned(json, "p50_ns", distribution__percentile(&row->durations, 50));
-	json__unsigned(json, "p99_ns", distribution__percentile(&row->durations, 99));
-	json__unsigned(json, "max_ns", row->durations.max);
-	for (int state = 0; state < THREAD_STATES; state++)
-		json__unsigned(json, state_time_key(state), row->state_ns[state]);
-	json__unsigned(json, "cut", row->cut);
-	json__close(json, '}');
-}
+struct report_options {
+	bool as_json;
+	bool as_csv;
+	bool only_counters;
+	struct breakdown_options split;
+	struct report_view view;
+	const char *sort, *limit; /* as typed */
+};
 
-static void put_tally(struct json *json, const char *key, struct point_tally *tally)
-{
-	json__open(json, key, '[');
-	vec_for_each(row, &tally->rows) {
-		json__open(json, NULL, '{');
-		json__label(json, (*row)->label);
-		json__unsigned(json, "count", (*row)->count);
-		json__close(json, '}');
-	}
-	json__close(json, ']');
-}
+struct report {
+	struct stats stats;
+	struct breakdown breakdown;
+	struct report_rows tasks;
+	struct report_rows split; /* empty unless asked for */
+};
 
-static void print_json(struct output *out, struct stats *stats)
+static void print_json(struct output *out, struct report *report)
 {
+	struct stats *stats = &report->stats;
 	struct json json = { .out = out };
 
 	json__open(&json, NULL, '{');
-	json__open(&json, "tasks", '[');
-	vec_for_each(row, &stats->spans)
-		put_span_row(&json, *row);
-	json__close(&json, ']');
+	put_rows(&json, "tasks", &report->tasks);
+	if (breakdown_options__splits(&report->split.split))
+		put_rows(&json, "breakdown", &report->split);
 	put_tally(&json, "markers", &stats->markers);
 	put_tally(&json, "groups", &stats->groups);
 	put_relations(&json, &stats->relations);
@@ -51,108 +38,6 @@ static void print_json(struct output *out, struct stats *stats)
 	put_histograms(&json, &stats->histograms);
 	put_heaps(&json, &stats->allocations);
 	json__end_line(&json);
-}
-
-static void add_share(struct table *table, u64 part, u64 total)
-{
-	table__cell(table, total ? format_share(part, total).text : "");
-}
-
-static void add_span_row(struct table *table, struct span_stats *row)
-{
-	u64 total = span_stats__total(row), unknown = row->state_ns[STATE_UNKNOWN];
-	const u64 times[] = {
-		total,
-		row->self_ns,
-		distribution__percentile(&row->durations, 50),
-		distribution__percentile(&row->durations, 99),
-		row->durations.max,
-	};
-
-	table__cell(table, format_count(row->durations.count).text);
-	table__cell(table, row->cut ? format_count(row->cut).text : "");
-	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
-		table__cell(table, row->durations.count ? format_duration((s64)times[i]).text : "");
-	/* Where nothing is known, 0% running would be a claim. */
-	for (int state = 0; state < STATE_UNKNOWN; state++)
-		add_share(table, row->state_ns[state], unknown < total ? total : 0);
-	add_share(table, unknown, unknown ? total : 0);
-	/* A frame is named after its domain, which would fill the line twice. */
-	table__cell(table, row->label->domain == row->label->name ? "(same)" : row->label->domain);
-	table__cell(table, row->label->name);
-}
-
-static void add_span_rows(struct table *table, void *context)
-{
-	struct stats *stats = context;
-
-	vec_for_each(row, &stats->spans)
-		add_span_row(table, *row);
-}
-
-static void print_spans(struct output *out, struct stats *stats)
-{
-	static const struct column columns[] = {
-		{ .title = "COUNT" },
-		{ .title = "CUT", .optional = true },
-		{ .title = "TOTAL" },
-		{ .title = "SELF" },
-		{ .title = "P50" },
-		{ .title = "P99" },
-		{ .title = "MAX" },
-		{ .title = "RUNNING" },
-		{ .title = "RUNNABLE" },
-		{ .title = "BLOCKED" },
-		{ .title = "UNKNOWN", .optional = true },
-		{ .title = "DOMAIN", .left = true },
-		{ .title = "NAME", .left = true },
-	};
-	bool any_cut = false, any_unknown = false;
-
-	print_table(out, columns, ARRAY_SIZE(columns), add_span_rows, stats);
-	vec_for_each(row, &stats->spans) {
-		any_cut |= (*row)->cut != 0;
-		any_unknown |= (*row)->state_ns[STATE_UNKNOWN] != 0;
-	}
-	if (any_cut || any_unknown)
-		output__char(out, '\n');
-	if (any_cut)
-		output__text(
-			out,
-			"CUT: instances whose start or end was not seen. They are in no other column.\n");
-	if (any_unknown)
-		output__text(
-			out,
-			"UNKNOWN: time with no scheduler data, or that belongs to no one thread.\n");
-}
-
-static void add_point_rows(struct table *table, void *context)
-{
-	struct point_tally *tally = context;
-
-	vec_for_each(row, &tally->rows) {
-		table__cell(table, format_count((*row)->count).text);
-		table__cell(table, (*row)->label->domain);
-		table__cell(table, (*row)->label->name);
-	}
-}
-
-/* Returns whether anything has been printed by now. */
-static bool print_tally(struct output *out, const char *title, struct point_tally *tally,
-			bool follows_table)
-{
-	const struct column columns[] = {
-		{ .title = "COUNT" },
-		{ .title = "DOMAIN", .left = true },
-		{ .title = title, .left = true },
-	};
-
-	if (!tally->rows.count)
-		return follows_table;
-	if (follows_table)
-		output__char(out, '\n');
-	print_table(out, columns, ARRAY_SIZE(columns), add_point_rows, tally);
-	return true;
 }
 
 static const char *why_empty(struct reading *reading)
@@ -169,13 +54,13 @@ static const char *why_empty(struct reading *reading)
 	       "'seatrace export' and 'seatrace dump' show whatever scheduler events there are.\n";
 }
 
-static void print_tables(struct reading *reading, struct stats *stats)
+static void print_tables(struct reading *reading, struct stats *stats, struct report_rows *rows)
 {
 	struct output *out = &reading->out;
-	bool printed = stats->spans.count;
+	bool printed = rows->shown.count;
 
 	if (printed)
-		print_spans(out, stats);
+		print_rows(out, rows);
 	printed = print_tally(out, "MARKER", &stats->markers, printed);
 	printed = print_tally(out, "TASK GROUP", &stats->groups, printed);
 	printed = print_relations(out, &stats->relations, printed);
@@ -186,24 +71,119 @@ static void print_tables(struct reading *reading, struct stats *stats)
 		output__text(out, why_empty(reading));
 }
 
-static int report(struct reading *reading, bool as_json)
+static void print_report(struct reading *reading, struct report *report,
+			 const struct report_options *options)
 {
-	struct stats stats = {};
-	const struct observer observer = stats__observer(&stats);
+	bool is_split = breakdown_options__splits(&options->split);
+	struct report_rows *rows = is_split ? &report->split : &report->tasks;
+	struct output *out = &reading->out;
+
+	if (options->as_json)
+		print_json(out, report);
+	else if (options->as_csv && options->only_counters)
+		write_counters_csv(out, &report->stats.counters);
+	else if (options->as_csv)
+		write_rows_csv(out, rows);
+	else if (options->only_counters)
+		print_counters(out, &report->stats.counters, false);
+	else if (!is_split && !options->split.task && !options->view.histograms)
+		print_tables(reading, &report->stats, rows);
+	else if (rows->shown.count)
+		print_rows(out, rows);
+	else if (!report->stats.spans.count)
+		output__text(out, why_empty(reading));
+}
+
+static void warn_of_misses(const struct report *report, const struct report_options *options)
+{
+	const struct breakdown *breakdown = &report->breakdown;
+	struct output keys;
+
+	if (options->only_counters && !report->stats.counters.rows.count)
+		log_warning("found no counter samples");
+	if (options->split.task && !report->tasks.shown.count)
+		log_warning("no task matches '%s'; 'seatrace report' lists the names",
+			    options->split.task);
+	if (!options->split.argument || breakdown->found_argument || !breakdown->roots.count)
+		return;
+	output__open_memory(&keys);
+	vec_for_each(key, &breakdown->other_keys) {
+		output__text(&keys, key == breakdown->other_keys.items ? "; try " : ", ");
+		output__name(&keys, *key);
+	}
+	output__char(&keys, '\0');
+	log_warning("no task has the argument '%s'%s", options->split.argument,
+		    breakdown->other_keys.count ? keys.buffer : ", or any other");
+	output__discard(&keys);
+}
+
+static int run_report(struct reading *reading, const struct report_options *options)
+{
+	struct report report = { .breakdown.options = options->split };
+	const struct observer observer =
+		breakdown_options__splits(&options->split)
+			? breakdown__observer(&report.breakdown, &report.stats)
+			: stats__observer(&report.stats);
 	int err = timeline__play(reading->timeline, reading->reader, &observer);
 
-	stats__sort(&stats);
-	if (!err && as_json)
-		print_json(&reading->out, &stats);
-	else if (!err)
-		print_tables(reading, &stats);
-	stats__free(&stats);
+	stats__sort(&report.stats);
+	report_rows__of_stats(&report.tasks, &report.stats, options->split.task, &options->view);
+	report_rows__of_breakdown(&report.split, &report.breakdown, &options->view);
+	if (!err) {
+		print_report(reading, &report, options);
+		warn_of_misses(&report, options);
+	}
+	report_rows__free(&report.tasks);
+	report_rows__free(&report.split);
+	breakdown__free(&report.breakdown);
+	stats__free(&report.stats);
 	return err;
+}
+
+/* Returns an exit status. */
+static int check_options(struct report_options *options, const char *command)
+{
+	bool shapes_tasks = breakdown_options__splits(&options->split) || options->split.task ||
+			    options->view.histograms || options->sort || options->limit;
+	s64 limit = 0;
+
+	if (options->as_json && options->as_csv)
+		return usage_error(command, "choose one of --json and --csv");
+	if (options->split.by_caller && options->split.argument)
+		return usage_error(command, "choose one of --tree and --by");
+	if (options->only_counters && shapes_tasks)
+		return usage_error(command,
+				   "--counters shows no tasks; drop the options for those");
+	if (options->split.argument && !*options->split.argument)
+		return usage_error(command, "--by takes the name of an argument, such as shape");
+	if (options->sort && !report_view__set_order(&options->view, options->sort))
+		return usage_error(command,
+				   "--sort takes count, total, self, p50, p99, max, running, "
+				   "runnable, blocked, unknown, cut, name or thread, not '%s'",
+				   options->sort);
+	if (options->limit && !parse_integer(options->limit, 1, INT32_MAX, &limit))
+		return usage_error(command, "--limit takes a number above 0, not '%s'",
+				   options->limit);
+	options->view.limit = limit;
+	return STATUS_OK;
 }
 
 int report_main(int argc, char **argv)
 {
-	bool as_json = false;
+	struct report_options options = { .view.measure = MEASURE_TOTAL };
+	const struct command_option own_options[] = {
+		{ "tree", .flag = &options.split.by_caller },
+		{ "threads", .flag = &options.split.by_thread },
+		{ "by", .value = &options.split.argument },
+		{ "histogram", .flag = &options.view.histograms },
+		{ "counters", .flag = &options.only_counters },
+		{ "task", .value = &options.split.task },
+		{ "sort", .value = &options.sort },
+		{ "limit", 'n', .value = &options.limit },
+		{ "json", .flag = &options.as_json },
+		{ "csv", .flag = &options.as_csv },
+		{},
+	};
 	const struct command_syntax syntax = {
 		.about =
 			"Usage: seatrace report [FILE] [OPTION...]\n"
@@ -212,15 +192,31 @@ int report_main(int argc, char **argv)
 			"and how much of that they spent running, runnable (waiting for a CPU) and\n"
 			"blocked. SELF leaves out nested tasks. The largest total comes first.\n"
 			"Markers, relations, counters, histograms, and heap use and leaks follow.",
-		.options_help = "      --json           Print JSON, with times in nanoseconds\n",
+		.options_help =
+			"      --tree           A call tree: a row for each path of nested tasks\n"
+			"      --threads        A row for each thread and task\n"
+			"      --by ARG         A row for each value of this argument; for oneDNN, shape\n"
+			"      --histogram      Also each row's distribution of durations\n"
+			"      --counters       Only the counters\n"
+			"      --task GLOB      Only these tasks: NAME or DOMAIN:NAME\n"
+			"      --sort COLUMN    Order by self, p99, blocked, name or another column\n"
+			"  -n, --limit N        Only the first N rows; in a tree, under each caller\n"
+			"      --json           Print JSON, with times in nanoseconds\n"
+			"      --csv            Print one table as CSV, with times in nanoseconds\n",
 		.examples = "  seatrace report\n"
 			    "  seatrace report server.data --from 10s --domain 'db*'\n"
+			    "  seatrace report --tree --task request\n"
+			    "  seatrace report --by shape --sort p99 -n 10 --csv\n"
 			    "  seatrace report --json | jq '.tasks[] | {name, p99_ns}'\n",
-		.options = (struct command_option[]){ { "json", .flag = &as_json }, {} },
+		.options = own_options,
 	};
 	struct reading reading;
 
 	if (!reading__parse(&reading, &syntax, argc, argv))
 		return reading__finish(&reading, 0);
-	return reading__finish(&reading, reading__open(&reading, "-") ?: report(&reading, as_json));
+	reading.status = check_options(&options, argv[0]);
+	if (reading.status != STATUS_OK)
+		return reading__finish(&reading, 0);
+	return reading__finish(&reading,
+			       reading__open(&reading, "-") ?: run_report(&reading, &options));
 }

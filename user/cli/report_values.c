@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Counters and histograms. */
+#include "analyze/arguments.h"
 #include "cli/report_sections.h"
 #include "export/json_values.h"
+#include "util/csv.h"
 #include "util/table.h"
 #include "util/units.h"
-
-#define BAR "########################################"
 
 void put_counters(struct json *json, const struct counter_ranges *counters)
 {
@@ -21,6 +21,31 @@ void put_counters(struct json *json, const struct counter_ranges *counters)
 		json__close(json, '}');
 	}
 	json__close(json, ']');
+}
+
+static void write_number(struct csv *csv, struct number number)
+{
+	csv__field(csv);
+	if (number.kind != NUMBER_REAL || isfinite(number.as_real))
+		output__number(csv->out, number);
+}
+
+void write_counters_csv(struct output *out, const struct counter_ranges *counters)
+{
+	struct csv csv = { .out = out };
+
+	csv__words(&csv, "domain,name,count,min,max,last,unit");
+	csv__end_line(&csv);
+	vec_for_each(row, &counters->rows) {
+		csv__text(&csv, (*row)->label->domain);
+		csv__text(&csv, (*row)->label->name);
+		csv__unsigned(&csv, (*row)->samples);
+		write_number(&csv, (*row)->min);
+		write_number(&csv, (*row)->max);
+		write_number(&csv, (*row)->last);
+		csv__text(&csv, (*row)->unit);
+		csv__end_line(&csv);
+	}
 }
 
 void put_histograms(struct json *json, const struct histograms *histograms)
@@ -98,18 +123,14 @@ bool print_counters(struct output *out, struct counter_ranges *counters, bool fo
 static void add_bin_rows(struct table *table, void *context)
 {
 	const struct histogram *histogram = context;
-	const size_t full = strlen(BAR);
 	double tallest = 0;
 
 	vec_for_each(bin, &histogram->bins)
 		tallest = fmax(tallest, number__to_double(bin->y));
 	vec_for_each(bin, &histogram->bins) {
-		double share = number__to_double(bin->y) / tallest;
-		size_t length = share > 0 && share <= 1 ? (size_t)ceil(share * (double)full) : 0;
-
 		table__cell(table, format_number(bin->x).text);
 		table__cell(table, format_number(bin->y).text);
-		table__cell(table, &BAR[full - length]);
+		table__bar(table, number__to_double(bin->y) / tallest);
 	}
 }
 

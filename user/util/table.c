@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "util/table.h"
 
+#include <math.h>
+
 #include "util/vec.h"
 
 #define GUTTER 2
@@ -46,6 +48,15 @@ void table__cell(struct table *table, const char *text)
 	table->owed_spaces = 0;
 	if (table->out)
 		output__char(table->out, '\n');
+}
+
+void table__bar(struct table *table, double share)
+{
+	static const char bar[] = "########################################";
+	const size_t full = strlen(bar);
+	size_t length = share > 0 && share <= 1 ? (size_t)ceil(share * (double)full) : 0;
+
+	table__cell(table, &bar[full - length]);
 }
 
 void print_table(struct output *out, const struct column *columns, size_t column_count,
