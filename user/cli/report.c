@@ -3,12 +3,14 @@
 #include "cli/reading.h"
 #include "cli/report_rows.h"
 #include "cli/report_sections.h"
+#include "export/page.h"
 #include "util/log.h"
 #include "util/units.h"
 
 struct report_options {
 	bool as_json;
 	bool as_csv;
+	const char *html_path;
 	bool only_counters;
 	struct breakdown_options split;
 	struct report_view view;
@@ -140,6 +142,16 @@ static int run_report(struct reading *reading, const struct report_options *opti
 	return err;
 }
 
+static int run_html(struct reading *reading, const char *path)
+{
+	struct page_options options = { .trace_path = reading->path, .filter = reading->filter };
+
+	for (int i = 0; i < ANOMALIES; i++)
+		options.anomaly_texts[i] = anomaly_words[i].text;
+	return reading__open(reading, path)
+		       ?: write_page(&reading->out, &options, reading->timeline, reading->reader);
+}
+
 /* Returns an exit status. */
 static int check_options(struct report_options *options, const char *command)
 {
@@ -147,6 +159,9 @@ static int check_options(struct report_options *options, const char *command)
 			    options->view.histograms || options->sort || options->limit;
 	s64 limit = 0;
 
+	if (options->html_path &&
+	    (options->as_json || options->as_csv || options->only_counters || shapes_tasks))
+		return usage_error(command, "--html takes only --from, --to, --pid and --domain");
 	if (options->as_json && options->as_csv)
 		return usage_error(command, "choose one of --json and --csv");
 	if (options->split.by_caller && options->split.argument)
@@ -182,6 +197,7 @@ int report_main(int argc, char **argv)
 		{ "limit", 'n', .value = &options.limit },
 		{ "json", .flag = &options.as_json },
 		{ "csv", .flag = &options.as_csv },
+		{ "html", .value = &options.html_path },
 		{},
 	};
 	const struct command_syntax syntax = {
@@ -202,7 +218,8 @@ int report_main(int argc, char **argv)
 			"      --sort COLUMN    Order by self, p99, blocked, name or another column\n"
 			"  -n, --limit N        Only the first N rows; in a tree, under each caller\n"
 			"      --json           Print JSON, with times in nanoseconds\n"
-			"      --csv            Print one table as CSV, with times in nanoseconds\n",
+			"      --csv            Print one table as CSV, with times in nanoseconds\n"
+			"      --html OUT       Write one page, with causes, timelines and flame graphs\n",
 		.examples = "  seatrace report\n"
 			    "  seatrace report server.data --from 10s --domain 'db*'\n"
 			    "  seatrace report --tree --task request\n"
@@ -217,6 +234,8 @@ int report_main(int argc, char **argv)
 	reading.status = check_options(&options, argv[0]);
 	if (reading.status != STATUS_OK)
 		return reading__finish(&reading, 0);
+	if (options.html_path)
+		return reading__finish(&reading, run_html(&reading, options.html_path));
 	return reading__finish(&reading,
 			       reading__open(&reading, "-") ?: run_report(&reading, &options));
 }
