@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "analyze/suspects.h"
 
-#include <fnmatch.h>
-
 #include "analyze/distribution.h"
 #include "analyze/groups.h"
 #include "analyze/labels.h"
@@ -37,16 +35,6 @@ struct suspects {
 	VEC(struct suspect) chosen;
 };
 
-static bool matches(const char *glob, const struct label *label)
-{
-	char *full = xasprintf("%s:%s", label->domain, label->name);
-	bool is_match = !strcmp(glob, label->name) || !strcmp(glob, label->domain) ||
-			!fnmatch(glob, label->name, 0) || !fnmatch(glob, full, 0);
-
-	free(full);
-	return is_match;
-}
-
 static struct row *row_for(struct suspects *suspects, const struct label *label, bool is_group)
 {
 	struct row **row = vec_at(&suspects->rows, (size_t)label->index * 2 + is_group);
@@ -54,7 +42,7 @@ static struct row *row_for(struct suspects *suspects, const struct label *label,
 	if (unlikely(!*row)) {
 		*row = xcalloc(1, sizeof(**row));
 		(*row)->usual = (struct usual){ .label = label, .is_group = is_group };
-		(*row)->is_wanted = !suspects->glob || matches(suspects->glob, label);
+		(*row)->is_wanted = label__matches(label, suspects->glob);
 		(*row)->bar = -1;
 	}
 	return *row;

@@ -10,11 +10,13 @@ enum exit_status {
 	STATUS_OK = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
+	STATUS_REGRESSION = 3,
 };
 
 int record_main(int argc, char **argv);
 int why_main(int argc, char **argv);
 int report_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
 int dump_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int export_main(int argc, char **argv);

@@ -20,6 +20,7 @@ static const struct command commands[] = {
 	{ "record", record_main, "Record a command or running processes, with the scheduler" },
 	{ "report", report_main, "Show each task's time: running, runnable and blocked" },
 	{ "why", why_main, "Explain the slowest instances of a task" },
+	{ "diff", diff_main, "Compare two traces, per task and per cause" },
 	{ "export", export_main, "Convert a trace for Perfetto" },
 	{ "dump", dump_main, "Print one event a line, in time order" },
 	{ "info", info_main, "Show a trace's host, span, processes, counts and loss" },

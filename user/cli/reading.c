@@ -37,8 +37,13 @@ const struct anomaly_words anomaly_words[ANOMALIES] = {
 
 static void print_help(const struct command_syntax *syntax)
 {
+	const char *file = "FILE is " DEFAULT_TRACE_PATH
+			   " unless given; - is standard input. It can also be\n";
+
+	if (syntax->reads_two)
+		file = "The filters apply to both traces. One can be - for standard input, and each\n";
 	printf("%s\n"
-	       "FILE is " DEFAULT_TRACE_PATH " unless given; - is standard input. It can also be\n"
+	       "%s"
 	       "a folder that was written under INTEL_SEA_SAVE_TO.\n"
 	       "\n"
 	       "Options:\n"
@@ -51,7 +56,7 @@ static void print_help(const struct command_syntax *syntax)
 	       "\n"
 	       "Examples:\n"
 	       "%s",
-	       syntax->about, syntax->options_help, syntax->examples);
+	       syntax->about, file, syntax->options_help, syntax->examples);
 }
 
 static bool add_pids(struct reading *reading, const char *list)
@@ -115,12 +120,20 @@ static int take_option(struct reading *reading, const struct command_syntax *syn
 	return option_error(argv[0], key, argv);
 }
 
-static int take_operands(struct reading *reading, int argc, char **argv)
+static int take_operands(struct reading *reading, const struct command_syntax *syntax, int argc,
+			 char **argv)
 {
 	const struct filter *filter = &reading->filter;
 
+	if (syntax->reads_two && argc - optind != 2)
+		return usage_error(argv[0], "%s reads two traces, OLD and NEW", argv[0]);
 	if (optind < argc)
 		reading->path = argv[optind++];
+	if (syntax->reads_two) {
+		reading->other_path = argv[optind++];
+		if (strcmp(reading->path, "-") == 0 && strcmp(reading->other_path, "-") == 0)
+			return usage_error(argv[0], "only one trace can come from standard input");
+	}
 	if (optind < argc)
 		return usage_error(argv[0], "%s reads one trace, but '%s' follows '%s'", argv[0],
 				   argv[optind], reading->path);
@@ -157,7 +170,7 @@ bool reading__parse(struct reading *reading, const struct command_syntax *syntax
 		if (key == 'h')
 			print_help(syntax);
 		else if (key == -1)
-			reading->status = take_operands(reading, argc, argv);
+			reading->status = take_operands(reading, syntax, argc, argv);
 		else
 			reading->status = take_option(reading, syntax, key, argv);
 	} while (key != -1 && key != 'h' && reading->status == STATUS_OK);
@@ -172,10 +185,8 @@ static void stop_timeline(void *timeline)
 	timeline__stop(timeline);
 }
 
-int reading__open(struct reading *reading, const char *output_path)
+static int open_trace(struct reading *reading, const char *output_path)
 {
-	int err;
-
 	if (output_would_overwrite(reading->path, output_path))
 		return fail(
 			EINVAL,
@@ -183,16 +194,32 @@ int reading__open(struct reading *reading, const char *output_path)
 			reading->path);
 	if (strcmp(reading->path, "-") == 0 && isatty(STDIN_FILENO))
 		return fail(EINVAL, "standard input is a terminal; name a trace, or pipe one in");
-	err = open_as_trace(reading->path, &reading->reader);
-	if (err)
-		return err;
-	err = output__open(&reading->out, output_path);
+	return open_as_trace(reading->path, &reading->reader);
+}
+
+int reading__open(struct reading *reading, const char *output_path)
+{
+	int err = open_trace(reading, output_path) ?: output__open(&reading->out, output_path);
+
 	if (err)
 		return err;
 	reading->timeline = timeline__new(&reading->filter);
 	reading->out.on_failure = stop_timeline;
 	reading->out.context = reading->timeline;
 	return 0;
+}
+
+int reading__open_second(struct reading *second, const struct reading *first)
+{
+	int err;
+
+	*second = (struct reading){ .path = first->other_path,
+				    .other_path = first->path,
+				    .filter = first->filter };
+	err = open_trace(second, "-");
+	if (!err)
+		second->timeline = timeline__new(&second->filter);
+	return err;
 }
 
 bool reading__is_filtered(const struct reading *reading)
@@ -219,23 +246,26 @@ static void warn_of_gaps(struct reading *reading)
 {
 	const struct trace_summary *summary = timeline__summary(reading->timeline);
 	u64 lost = lost_events(summary) + summary->lost[LOSS_PROCESS];
+	char *which = reading->other_path ? xasprintf("%s: ", reading->path) : xstrdup("");
 
 	if (lost)
 		log_warning(
-			"the recording lost %s events, so counts may be low; record again with a larger --buffer-size",
-			format_count(lost).text);
+			"%sthe recording lost %s events, so counts may be low; record again with a larger --buffer-size",
+			which, format_count(lost).text);
 	/* Stray ends are normal: any recording of a running process starts inside some tasks. */
 	for (int i = 0; i < ANOMALIES; i++)
 		if (summary->anomalies[i] && i != ANOMALY_STRAY_END)
-			log_warning("%s: %s", anomaly_words[i].text,
+			log_warning("%s%s: %s", which, anomaly_words[i].text,
 				    format_count(summary->anomalies[i]).text);
 	if (reading->filter.from > summary->end - summary->start)
-		log_warning("--from is past the end of the trace, which lasts %s",
+		log_warning("%s--from is past the end of the trace, which lasts %s", which,
 			    format_duration(summary->end - summary->start).text);
-	vec_for_each(pid, &reading->pids)
-		if (!has_process(reading->timeline, *pid))
-			log_warning("found no process %u; 'seatrace info' lists those in the trace",
-				    *pid);
+	for (size_t i = 0; i < reading->filter.pid_count; i++)
+		if (!has_process(reading->timeline, reading->filter.pids[i]))
+			log_warning(
+				"%sfound no process %u; 'seatrace info' lists those in the trace",
+				which, reading->filter.pids[i]);
+	free(which);
 }
 
 int reading__finish(struct reading *reading, int err)
@@ -243,7 +273,8 @@ int reading__finish(struct reading *reading, int err)
 	if (reading->timeline && !err) {
 		bool was_read_to_end = !reading->out.error;
 
-		err = output__close(&reading->out);
+		if (reading->out.buffer)
+			err = output__close(&reading->out);
 		if (!err && was_read_to_end)
 			warn_of_gaps(reading);
 	}

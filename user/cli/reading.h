@@ -20,10 +20,12 @@ struct command_syntax {
 	const char *options_help;
 	const char *examples;
 	const struct command_option *options; /* ended by one with no name */
+	bool reads_two;			      /* it takes OLD NEW for [FILE] */
 };
 
 struct reading {
 	const char *path;
+	const char *other_path; /* NULL unless the command reads two */
 	struct filter filter;
 	VEC(u32) pids;
 	int status; /* to exit with, when reading__parse says not to go on */
@@ -38,6 +40,8 @@ bool reading__parse(struct reading *reading, const struct command_syntax *syntax
 		    char **argv);
 /* Opens the trace and the output, whose failure stops the timeline. */
 int reading__open(struct reading *reading, const char *output_path);
+/* Opens the other trace of `first`, with its filter and no output. Finish `second` first. */
+int reading__open_second(struct reading *second, const struct reading *first);
 /* Keeps the output unless `err` is set, warns of what the trace lacks, and returns the status. */
 int reading__finish(struct reading *reading, int err);
 
