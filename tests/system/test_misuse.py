@@ -97,7 +97,7 @@ def test_a_megabyte_of_text(build):
     trace = misuse(build, "huge_text")
     assert trace.counts == AROUND | {"x" * 4095: 1, "mark": 1}
     values = trace.events("metadata")
-    assert [len(event["value"]) for event in values] == [8192, 2 * 8192, 256, 2048, 8192]
+    assert [len(event["value"]) for event in values] == [8192, 2 * 8192, 2048, 2048, 8192]
     assert [event.get("truncated") for event in values] == [True] * 5
     # Names: string, domain, counter, sync object, method and thread.
     # Values: those five, and the sync object's name in its event.

@@ -15,7 +15,7 @@
 #include "collector/keys.h"
 
 #define MAX_TEXT 2048
-#define MAX_STRING 256 /* of one %s, as ITT specifies */
+#define MAX_STRING 256 /* of %ls, and of %s with options, as ITT specifies */
 #define DIGITS "0123456789"
 
 struct text {
@@ -93,6 +93,10 @@ static const char *convert(struct text *text, const char *start, va_list *args)
 		text->at = put_text(text->at, text->end, "%");
 	} else if (kind == 's' && is_long) {
 		put_wide(text, va_arg(*args, const wchar_t *), readable_length(format));
+	} else if (strcmp(format, "%s") == 0) {
+		/* oneDNN's descriptions exceed ITT's limit, and the shape comes last. */
+		length = snprintf(text->at, room, "%.*s", (int)room,
+				  va_arg(*args, const char *) ?: "");
 	} else if (kind == 's' && !modifier_length) {
 		const char *given = va_arg(*args, const char *) ?: "";
 		size_t kept = limit_string(text, strnlen(given, readable_length(format)));
