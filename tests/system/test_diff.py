@@ -72,7 +72,7 @@ def test_gate_says_when_it_cannot_judge():
     assert "judged nothing" in seatrace(*gate, "--task", "setup").stderr
     assert "has no task to compare" in seatrace(*gate, "--domain", "none", status=1).stderr
     assert "missing.data" in seatrace("diff", trace, "missing.data", status=1).stderr
-    assert f"{trace}: found no process 1" in seatrace("diff", trace, trace, "--pid", 1).stderr
+    assert f"{trace}: --from is past" in seatrace("diff", trace, trace, "--from", "1h").stderr
 
 
 @pytest.mark.parametrize(
