@@ -43,6 +43,7 @@ struct thread_info {
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
+	unsigned int flags;
 	int prio;
 	struct sched_entity se;
 	int exit_state;
@@ -64,6 +65,7 @@ struct task_struct {
 #define TASK_NOLOAD 0x400
 #define TASK_RTLOCK_WAIT 0x1000
 #define TASK_FROZEN 0x8000
+#define PF_EXITING 0x4
 
 /* From include/linux/preempt.h. */
 #define PREEMPT_IN_SOFTIRQ 0x100

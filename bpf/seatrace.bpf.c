@@ -5,6 +5,7 @@
  */
 #include "bpf/drain.bpf.h"
 #include "bpf/sched.bpf.h"
+#include "bpf/stacks.bpf.h"
 
 #include <bpf/usdt.bpf.h>
 
@@ -43,6 +44,26 @@ int on_batch(struct pt_regs *ctx)
 SEC("usdt")
 int on_class_probe(struct pt_regs *ctx)
 {
+	return 0;
+}
+
+/* Loaded only for -g. It is attached before on_switch, so its record comes before the switch's. */
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_blocking, bool preempted, struct task_struct *prev, struct task_struct *next,
+	     unsigned int prev_state)
+{
+	if (is_recording && !preempted && prev_state != TASK_RUNNING && !prev->exit_state &&
+	    prev->__state != TASK_RUNNING && is_target(prev))
+		send_stack(ctx, RECORD_BLOCKING);
+	return 0;
+}
+
+/* Loaded only for -F. */
+SEC("perf_event")
+int on_sample(void *ctx)
+{
+	if (is_recording && is_target(bpf_get_current_task_btf()))
+		send_stack(ctx, RECORD_SAMPLE);
 	return 0;
 }
 

@@ -18,6 +18,8 @@ struct settings {
 	u32 hardirq_mask; /* the bits of the preemption count that mean an interrupt handler */
 	/* From a CPU's run queue to its preemption count; 0 if unknown. Only x86 needs it. */
 	s64 preempt_count_offset;
+	u32 sample_hz; /* 0 for no samples */
+	bool want_blocking_stacks;
 	bool follow_children;
 	bool start_paused;
 	bool want_sync;
@@ -56,4 +58,31 @@ struct task_state {
 	bool owes_names;  /* its process has names that are still to be sent */
 	/* The probe's program can be preempted; no other hook drains meanwhile. */
 	bool is_draining;
+};
+
+#define RAW_STACK_KERNEL_DEPTH 64
+#define RAW_STACK_LINKS 128
+#define RAW_STACK_TOP_BYTES 8192
+
+/*
+ * A thread's stacks before unwinding. The top of the user stack lets the recorder get through code
+ * that has no frame pointers, such as most C libraries; the chain of links reaches beyond it.
+ */
+struct raw_stack {
+	struct record_at_stack record; /* with no stack yet */
+	u32 cpu;
+	u32 kernel_depth;
+	u32 link_count;
+	u32 top_size;
+	u64 ip; /* 0 if there is no user stack */
+	u64 sp;
+	u64 fp;
+	u64 link_register; /* on arm64 */
+	u64 top_address;
+	u64 kernel[RAW_STACK_KERNEL_DEPTH];
+	struct {
+		u64 fp;
+		u64 return_address;
+	} links[RAW_STACK_LINKS]; /* the first lies at `fp`, and each next at the one before's */
+	u8 top[RAW_STACK_TOP_BYTES];
 };

@@ -37,8 +37,9 @@ void made_up__begin(struct made_up_trace *trace, const char *names)
 	struct chunk_builder definitions;
 
 	trace->writer = (struct trace_writer){ .fd = open_temporary_file(), .name = "made up" };
-	assert_int_equal(
-		write_host_chunk(&sink, MADE_UP_START, (const char *[]){ "sched=all", "sample_hz=1000", NULL }), 0);
+	assert_int_equal(write_host_chunk(&sink, MADE_UP_START,
+					  (const char *[]){ "sched=all", "sample_hz=1000", NULL }),
+			 0);
 	trace->stacks = (struct stack_writer){ .define = define_alone, .context = &trace->writer };
 	chunk_builder__init(&definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
 	define(&definitions, NAME_DOMAIN, 1, 'D');
@@ -119,10 +120,10 @@ static void add_at_stack(struct made_up_trace *trace, enum record_kind kind, u32
 			 u32 tid, u32 stack)
 {
 	add(trace, cpu,
-	    &(struct record_at_stack){
-		    .head = { RECORD_HEAD(kind, struct record_at_stack), tid, MADE_UP_START + time },
-		    .pid = MADE_UP_PID,
-		    .stack = stack });
+	    &(struct record_at_stack){ .head = { RECORD_HEAD(kind, struct record_at_stack), tid,
+						 MADE_UP_START + time },
+				       .pid = MADE_UP_PID,
+				       .stack = stack });
 }
 
 void made_up__sample(struct made_up_trace *trace, u32 cpu, s64 time, u32 tid, u32 stack)

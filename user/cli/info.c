@@ -98,6 +98,9 @@ static void print_json(struct output *out, struct info *info)
 	json__unsigned(&json, "itt_events", summary->itt_events);
 	json__unsigned(&json, "sched_events", summary->sched_events);
 	json__unsigned(&json, "process_events", summary->process_events);
+	json__unsigned(&json, "blocking_stacks", summary->blocking_stacks);
+	json__unsigned(&json, "samples", summary->samples);
+	json__unsigned(&json, "sample_hz", summary->host.sample_hz);
 	json__unsigned(&json, "lost_events", lost_events(summary));
 	json__open(&json, "lost", '{');
 	for (int what = 0; what < LOSS_KINDS; what++)
@@ -113,6 +116,16 @@ static void print_json(struct output *out, struct info *info)
 		put_process(&json, entry);
 	json__close(&json, ']');
 	json__end_line(&json);
+}
+
+static char *describe_stacks(const struct trace_summary *summary)
+{
+	if (!summary->host.sample_hz)
+		return xasprintf("%s of blocked threads",
+				 format_count(summary->blocking_stacks).text);
+	return xasprintf("%s of blocked threads, %s samples at %u Hz",
+			 format_count(summary->blocking_stacks).text,
+			 format_count(summary->samples).text, summary->host.sample_hz);
 }
 
 /* Frees the text. */
@@ -183,10 +196,14 @@ static void print_text(struct output *out, struct info *info, const char *path)
 	print_fact(out, "Events",
 		   describe_counts(summary->itt_events, summary->sched_events,
 				   summary->process_events));
+	if (summary->blocking_stacks || summary->samples)
+		print_fact(out, "Stacks", describe_stacks(summary));
 	print_fact(out, "Lost",
-		   lost_events(summary) || lost[LOSS_PROCESS]
+		   lost_events(summary) || lost[LOSS_STACK] || lost[LOSS_PROCESS]
 			   ? describe_counts(lost[LOSS_ITT], lost[LOSS_SCHED], lost[LOSS_PROCESS])
 			   : xstrdup("nothing"));
+	if (lost[LOSS_STACK])
+		print_fact(out, "", xasprintf("stacks: %s", format_count(lost[LOSS_STACK]).text));
 	if (lost[LOSS_UNREAD])
 		print_fact(out, "",
 			   xasprintf("batches of ITT events that could not be read: %s",

@@ -11,6 +11,7 @@
 /* A ring must hold a whole batch, with room to spare. */
 #define MIN_RING_BYTES (64U << 10)
 #define MAX_RING_BYTES (1U << 30)
+#define MAX_SAMPLE_HZ 10000
 
 static const char help[] =
 	"Usage: seatrace record [OPTION...] -- COMMAND [ARG...]\n"
@@ -25,6 +26,8 @@ static const char help[] =
 	"; - is standard output);\n"
 	"                          an existing file becomes FILE.old\n"
 	"  -d, --duration TIME     stop after this long, as in 500ms or 10s\n"
+	"  -g, --stacks            also the stack wherever a target blocks\n"
+	"  -F, --frequency HZ      also sample the running targets' stacks, as in -F 999\n"
 	"      --sched WHICH       scheduler events of all threads (default), target or none\n"
 	"      --no-children       only the given processes, at no cost to any other\n"
 	"      --sync              also sync objects: waits and holds\n"
@@ -51,6 +54,8 @@ enum {
 static const struct option long_options[] = {
 	TARGET_LONG_OPTIONS,
 	{ "output", required_argument, NULL, 'o' },
+	{ "stacks", no_argument, NULL, 'g' },
+	{ "frequency", required_argument, NULL, 'F' },
 	{ "sched", required_argument, NULL, OPT_SCHED },
 	{ "sync", no_argument, NULL, OPT_SYNC },
 	{ "heap", no_argument, NULL, OPT_HEAP },
@@ -83,6 +88,17 @@ static int parse_buffer_size(u32 *ring_bytes, const char *text)
 	return STATUS_OK;
 }
 
+static int parse_frequency(u32 *sample_hz, const char *text)
+{
+	s64 hz;
+
+	if (!parse_integer(text, 1, MAX_SAMPLE_HZ, &hz))
+		return usage_error("record", "-F takes 1 to %d samples a second, not '%s'",
+				   MAX_SAMPLE_HZ, text);
+	*sample_hz = hz;
+	return STATUS_OK;
+}
+
 static int parse_ready_fd(int *ready_fd, const char *text)
 {
 	s64 fd;
@@ -105,6 +121,11 @@ static int parse_option(struct record_options *options, int option, char **argv)
 	case 'o':
 		options->output = optarg;
 		return STATUS_OK;
+	case 'g':
+		session->blocking_stacks = true;
+		return STATUS_OK;
+	case 'F':
+		return parse_frequency(&session->sample_hz, optarg);
 	case OPT_SCHED:
 		return parse_sched(&session->sched, optarg);
 	case OPT_SYNC:
@@ -135,11 +156,13 @@ int record_options__parse(struct record_options *options, int argc, char **argv)
 
 	*options = (struct record_options){ .output = DEFAULT_TRACE_PATH, .session.ready_fd = -1 };
 	while (!status && !options->showed_help &&
-	       (option = getopt_long(argc, argv, "+:" TARGET_SHORT_OPTIONS "o:h", long_options,
+	       (option = getopt_long(argc, argv, "+:" TARGET_SHORT_OPTIONS "o:gF:h", long_options,
 				     NULL)) != -1)
 		status = parse_option(options, option, argv);
 	if (status || options->showed_help)
 		return status;
+	if (options->session.blocking_stacks && options->session.sched == SCHED_SCOPE_NONE)
+		return usage_error("record", "-g needs scheduler events; use --sched target");
 	options->targets.keep_off_stdout = !strcmp(options->output, "-");
 	if (options->targets.keep_off_stdout && options->session.ready_fd == STDOUT_FILENO)
 		return usage_error("record", "--ready-fd 1 would write into the trace; use 2");

@@ -38,6 +38,10 @@ static void explain_loss(const struct session_result *result)
 			format_count(lost[LOSS_ITT]).text, format_count(lost[LOSS_SCHED]).text,
 			format_count(lost[LOSS_PROCESS]).text,
 			format_size(result->ring_bytes).text);
+	if (lost[LOSS_STACK])
+		log_warning(
+			"lost %s stacks; sample less often, or give the recorder more than the present %s with --buffer-size",
+			format_count(lost[LOSS_STACK]).text, format_size(result->ring_bytes).text);
 	if (lost[LOSS_UNREAD])
 		log_warning(
 			"%s times a thread's events could not be read, so more may be lost than is counted",
@@ -95,6 +99,10 @@ void show_record_summary(const struct record_options *options, const struct sess
 		 format_count(tally->itt_events).text, format_count(tally->sched_events).text,
 		 format_duration(result->duration).text, format_count(lost_events(tally)).text,
 		 format_size(file_size).text, is_piped ? "standard output" : options->output);
+	if (options->session.blocking_stacks || options->session.sample_hz)
+		log_note("with %s stacks of blocked threads and %s samples",
+			 format_count(tally->blocking_stacks).text,
+			 format_count(tally->samples).text);
 	if (options->session.folder)
 		explain_folder_loss(result);
 	else

@@ -370,6 +370,48 @@ static void dump_sched(void *context, const struct sched_event *event)
 	end_line(dump);
 }
 
+/* Innermost first. Text has only the functions. */
+static void put_stack(struct dump *dump, const struct thread *thread, const struct stack *stack)
+{
+	struct json *json;
+
+	put_name(dump, "task", thread->task ? thread->task->label->name : NULL);
+	json = field(dump, "stack");
+	json__open(json, NULL, '[');
+	for (u32 i = 0; i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+
+		if (!dump->as_json) {
+			json__string(json, NULL, frame->function);
+			continue;
+		}
+		json__open(json, NULL, '{');
+		json__string(json, "function", frame->function);
+		json__string(json, "module", frame->module);
+		json__bool(json, "kernel", frame->is_kernel);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
+static void dump_sample(void *context, const struct sample *sample)
+{
+	begin_line(context, sample->time, "sample", sample->thread);
+	put_cpu(context, sample->cpu);
+	put_stack(context, sample->thread, sample->stack);
+	end_line(context);
+}
+
+static void dump_state(void *context, const struct state_span *state)
+{
+	if (!state->stack)
+		return;
+	begin_line(context, state->end, "blocked", state->thread);
+	put_integer(context, "duration_ns", state->end - state->start);
+	put_stack(context, state->thread, state->stack);
+	end_line(context);
+}
+
 static void dump_loss(void *context, const struct loss *loss)
 {
 	struct dump *dump = context;
@@ -397,6 +439,8 @@ static int dump_trace(struct timeline *timeline, struct trace_reader *reader, st
 		.span_end = dump_end,
 		.point = dump_point,
 		.sched = dump_sched,
+		.state = dump_state,
+		.sample = dump_sample,
 		.loss = dump_loss,
 	};
 

@@ -2,6 +2,7 @@
 #include "record/capture.h"
 #include "record/collector_file.h"
 #include "record/rings.h"
+#include "record/stack_capture.h"
 #include "util/log.h"
 
 #define SCANS_PER_ROUND 4
@@ -17,6 +18,7 @@ struct bpf_capture {
 	struct capture capture;
 	struct tracer *tracer;
 	struct rings *rings;
+	struct stack_capture *stacks; /* NULL unless they are asked for */
 	struct probes probes;
 	u64 rounds;
 };
@@ -68,6 +70,9 @@ static int attach(struct capture *capture)
 	capture->fd = rings__fd(bpf->rings);
 	err = targets__mark(capture->targets, bpf->tracer,
 			    !options->no_children && has_running_targets(capture));
+	if (!err && (options->blocking_stacks || options->sample_hz))
+		err = stack_capture__new(bpf->tracer, capture->targets, capture->sink,
+					 &capture->result.tally, &bpf->stacks);
 	if (launch)
 		err = err ?: probes__attach_path(&bpf->probes, options->collector, launch->pid);
 	if (err || !has_running_targets(capture))
@@ -120,6 +125,8 @@ static int end_round(struct capture *capture)
 
 	rings__flush_cpus(bpf->rings);
 	err = rings__write_all(bpf->rings, false);
+	if (!err && bpf->stacks)
+		err = stack_capture__write(bpf->stacks, &capture->complete_until);
 	if (bpf->rounds++ % SCAN_EVERY_ROUNDS == 0)
 		err = err ?: look_for_collectors(bpf, SCANS_PER_ROUND);
 	return err;
@@ -141,7 +148,8 @@ static int stop(struct capture *capture, s64 *end)
 	capture->result.saw_collector =
 		bpf->probes.saw_collector_mapped || tracer__saw_collector(bpf->tracer);
 	capture->result.saw_libgomp = bpf->probes.saw_libgomp;
-	return err ?: rings__write_all(bpf->rings, true);
+	err = err ?: rings__write_all(bpf->rings, true);
+	return err ?: bpf->stacks ? stack_capture__finish(bpf->stacks) : 0;
 }
 
 static void free_capture(struct capture *capture)
@@ -149,6 +157,7 @@ static void free_capture(struct capture *capture)
 	struct bpf_capture *bpf = bpf_capture_of(capture);
 
 	tracer__set_recording(bpf->tracer, false);
+	stack_capture__free(bpf->stacks);
 	rings__free(bpf->rings);
 	probes__deinit(&bpf->probes);
 	tracer__free(bpf->tracer);
@@ -181,6 +190,8 @@ int bpf_capture__new(const struct session_options *options, struct capture **cap
 	struct settings settings = { .sched_scope = options->sched,
 				     .ring_bytes = ring_bytes,
 				     .wake_up_bytes = MIN(ring_bytes / 4, MAX_WAKE_UP_BYTES),
+				     .sample_hz = options->sample_hz,
+				     .want_blocking_stacks = options->blocking_stacks,
 				     .follow_children = !options->no_children,
 				     .start_paused = options->start_paused,
 				     .want_sync = options->sync,

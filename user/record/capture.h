@@ -17,6 +17,7 @@ struct capture {
 	enum sched_scope sched;	      /* what it can give of the scope that was asked for */
 	int fd;			      /* from `attach` on: readable when `read` is due, or -1 */
 	s64 warm_up;		      /* how long after `start` it may still miss events */
+	s64 complete_until;	      /* when the round began; `end_round` may lower it */
 	struct session_result result; /* the session adds the duration and the signal */
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "record/perf_rings.h"
 
+#include <limits.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -37,8 +38,10 @@ static int open_event(const struct perf_rings_options *options, u32 cpu)
 		/* These two are what a perf_event_paranoid of 2 asks for. */
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
-		.inherit = 1,
-		.inherit_thread = !options->children,
+		.inherit = options->pid >= 0,
+		.inherit_thread = options->pid >= 0 && !options->children,
+		.mmap = options->mappings,
+		.mmap2 = options->mappings,
 		.context_switch = options->switches,
 		.task = 1,
 		.comm = 1,
@@ -153,10 +156,25 @@ static bool peek(struct perf_ring *ring, u64 until)
 	*item = (struct perf_item){ .cpu = item->cpu, .previous_time = ring->last_time };
 	copy_out(control, tail, &item->header, sizeof(item->header));
 	size = item->header.size - sizeof(item->stamp);
-	copy_out(control, tail, item, MIN(size, offsetof(struct perf_item, stamp)));
+	copy_out(control, tail, item, MIN(size, offsetof(struct perf_item, path)));
 	copy_out(control, tail + size, &item->stamp, sizeof(item->stamp));
 	ring->node.key = (s64)item->stamp.time;
 	return item->stamp.time < until;
+}
+
+static int visit_next(struct perf_ring *ring, perf_visitor *visit, void *context)
+{
+	const size_t fields = offsetof(struct perf_item, path);
+	struct perf_item item = ring->next;
+	char path[PATH_MAX];
+
+	if (item.header.type == PERF_RECORD_MMAP2) {
+		copy_out(ring->control, ring->control->data_tail + fields, path,
+			 MIN(item.header.size - fields - sizeof(item.stamp), sizeof(path)));
+		path[sizeof(path) - 1] = '\0';
+		item.path = path;
+	}
+	return visit(context, &item);
 }
 
 static void consume(struct perf_ring *ring)
@@ -184,7 +202,7 @@ int perf_rings__read(struct perf_rings *rings, u64 until, perf_visitor *visit, v
 	while ((first = heap__first(&rings->by_time))) {
 		struct perf_ring *ring = container_of(first, struct perf_ring, node);
 
-		err = err ?: visit(context, &ring->next);
+		err = err ?: visit_next(ring, visit, context);
 		consume(ring);
 		if (!err && peek(ring, until))
 			heap__update(&rings->by_time, first);

@@ -7,7 +7,8 @@
 #include "util/base.h"
 
 struct perf_rings_options {
-	pid_t pid;
+	pid_t pid;	/* or, with privilege, -1 for all */
+	bool mappings;	/* of code */
 	bool switches;	/* as well as forks, names and exits */
 	bool children;	/* as well as threads */
 	u32 ring_bytes; /* a power of two; halved until it is within the limit on locked memory */
@@ -33,7 +34,15 @@ struct perf_item {
 		struct {
 			u64 id, count;
 		} lost;
+		struct {
+			u32 pid, tid;
+			u64 start, size, offset;
+			u32 major, minor;
+			u64 inode, generation;
+			u32 protection, flags;
+		} mmap; /* PERF_RECORD_MMAP2 */
 	};
+	const char *path; /* of a mapping */
 	struct perf_stamp stamp;
 	u32 cpu;
 	u64 previous_time; /* of the CPU's record before this one */

@@ -201,3 +201,11 @@ int procfs__open_mapping(pid_t id, const struct mapping *mapping)
 
 	return fd == -EPERM || fd == -EACCES ? procfs__open_path(id, mapping->path) : fd;
 }
+
+int procfs__open_as(void *unused, u32 pid, const char *path)
+{
+	pid_t thread = procfs__live_thread((pid_t)pid);
+	int fd = procfs__open_path(thread, path);
+
+	return fd >= 0 || procfs__has_root(thread) ? fd : procfs__open_path(getpid(), path);
+}

@@ -44,3 +44,8 @@ int procfs__open_path(pid_t id, const char *path);
 /* A thread that exits loses its root some time before it is a zombie. */
 bool procfs__has_root(pid_t id);
 int procfs__open_mapping(pid_t id, const struct mapping *mapping);
+/*
+ * For a struct file_opener. A process that has ended has no view left, so ours is used; the build
+ * id then tells whether the file is the same.
+ */
+int procfs__open_as(void *unused, u32 pid, const char *path);

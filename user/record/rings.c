@@ -92,15 +92,6 @@ static bool is_online(u32 cpu)
 	return online;
 }
 
-/* A process that has ended has no view left. The build id then tells whether ours is the same. */
-static int open_as_process(void *context, u32 pid, const char *path)
-{
-	pid_t thread = procfs__live_thread((pid_t)pid);
-	int fd = procfs__open_path(thread, path);
-
-	return fd >= 0 || procfs__has_root(thread) ? fd : procfs__open_path(getpid(), path);
-}
-
 static int add_definition(void *context, const struct record *record)
 {
 	return chunk_builder__add(context, record);
@@ -119,7 +110,7 @@ int rings__new(struct tracer *tracer, struct chunk_sink sink, struct rings_liste
 	rings->last_round = read_clock(CLOCK_MONOTONIC);
 	chunk_builder__init(&rings->definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
 	rings->namer = code_namer__new(
-		(struct code_namer_hooks){ &rings->definitions, open_as_process, add_definition });
+		(struct code_namer_hooks){ &rings->definitions, procfs__open_as, add_definition });
 	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (rings->epoll_fd < 0)
 		err = fail(errno, "cannot wait for the rings: %s", strerror(errno));

@@ -46,6 +46,10 @@ int session__new(const struct session_options *options, struct targets *targets,
 	struct capture *capture;
 	int err;
 
+	if (options->folder && (options->blocking_stacks || options->sample_hz))
+		return fail(
+			EPERM,
+			"-g and -F need root, or CAP_BPF and CAP_PERFMON; run it with sudo, or leave them out");
 	claim_resources();
 	err = options->folder ? folder_capture__new(&capture) : bpf_capture__new(options, &capture);
 	if (err)
@@ -112,6 +116,7 @@ static int begin_trace(struct session *session)
 	const struct capture *capture = session->capture;
 	char *sched = xasprintf("sched=%s", sched_scope__name(capture->sched));
 	char *command = xasprintf("command=%s", capture->options->command_line);
+	char *rate = xasprintf("sample_hz=%u", capture->options->sample_hz);
 	const struct save_folder *folder = capture->options->folder;
 	char *features =
 		folder && folder->features ? xasprintf("features=%s", folder->features) : NULL;
@@ -119,9 +124,10 @@ static int begin_trace(struct session *session)
 
 	session->start = monotonic_now();
 	err = write_host_chunk(&capture->sink, session->start,
-			       (const char *[]){ sched, command, features, NULL });
+			       (const char *[]){ sched, command, rate, features, NULL });
 	free(sched);
 	free(command);
+	free(rate);
 	free(features);
 	return err ?: write_clocks(session, session->start);
 }
@@ -155,9 +161,10 @@ static int end_round(struct session *session)
 {
 	struct capture *capture = session->capture;
 	const struct session_options *options = capture->options;
-	s64 complete_until = monotonic_now();
-	int err = capture->ops->end_round(capture) ?: write_clocks(session, complete_until);
+	int err;
 
+	capture->complete_until = monotonic_now();
+	err = capture->ops->end_round(capture) ?: write_clocks(session, capture->complete_until);
 	session->bytes_at_round = capture->result.tally.bytes;
 	options->on_progress(options->context, &capture->result.tally,
 			     monotonic_now() - session->start);

@@ -13,6 +13,8 @@ struct session_options {
 	bool start_paused;
 	bool sync;
 	bool heap;
+	bool blocking_stacks;
+	u32 sample_hz;	/* 0 for no samples */
 	u32 ring_bytes; /* 0 for the default */
 	s64 duration;	/* 0 for as long as the targets live */
 	int ready_fd;	/* or -1 */

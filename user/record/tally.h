@@ -7,6 +7,8 @@
 struct tally {
 	u64 itt_events;
 	u64 sched_events;
+	u64 samples;
+	u64 blocking_stacks;
 	u64 lost[LOSS_KINDS];
 	u64 bytes; /* before compression */
 };
@@ -22,6 +24,10 @@ static inline void tally__add(struct tally *tally, const struct record *record)
 		tally->lost[LOSS_ITT] += batch->dropped;
 	} else if (record->kind == RECORD_SWITCH || record->kind == RECORD_WAKE) {
 		tally->sched_events++;
+	} else if (record->kind == RECORD_SAMPLE) {
+		tally->samples++;
+	} else if (record->kind == RECORD_BLOCKING) {
+		tally->blocking_stacks++;
 	} else if (record->kind == RECORD_LOSS && loss && loss->what < LOSS_KINDS) {
 		tally->lost[loss->what] += loss->count;
 	}

@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/capability.h>
+#include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -74,6 +75,11 @@ static int load(struct tracer *tracer, const struct settings *settings,
 	bpf_program__set_autoload(bpf->progs.on_exec_mm_release,
 				  use_fentry && features->has_exec_mm_release &&
 					  !features->has_prepare_exec);
+	bpf_program__set_autoload(bpf->progs.on_blocking, settings->want_blocking_stacks);
+	bpf_program__set_autoload(bpf->progs.on_sample, settings->sample_hz);
+	bpf_map__set_autocreate(bpf->maps.stack_ring,
+				settings->want_blocking_stacks || settings->sample_hz);
+	bpf_map__set_max_entries(bpf->maps.stack_ring, MIN(settings->ring_bytes, 1U << 29) * 2);
 	bpf_map__set_max_entries(bpf->maps.rings, tracer->cpu_count);
 	bpf_map__set_max_entries(bpf->maps.cpu_states, tracer->cpu_count);
 	model_ring = create_ring(getpagesize());
@@ -184,6 +190,45 @@ int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pi
 	free(action);
 	free(path);
 	return err;
+}
+
+static int sample_cpu(struct tracer *tracer, u32 cpu, u32 hz)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_CPU_CLOCK,
+					.sample_period = NS_PER_S / hz,
+					.exclude_idle = 1,
+					.disabled = 1 };
+	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC), err;
+	struct bpf_link *link;
+
+	if (fd < 0)
+		return errno == ENODEV ? 0 : -errno; /* the CPU is offline */
+	/* The link takes the descriptor over. */
+	link = bpf_program__attach_perf_event(tracer->bpf->progs.on_sample, fd);
+	if (!link) {
+		err = -errno;
+		close(fd);
+		return err;
+	}
+	vec_push(&tracer->links, link);
+	return 0;
+}
+
+int tracer__start_sampling(struct tracer *tracer)
+{
+	u32 hz = tracer->bpf->rodata->settings.sample_hz;
+	int err = 0;
+
+	for (u32 cpu = 0; hz && !err && cpu < tracer->cpu_count; cpu++)
+		err = sample_cpu(tracer, cpu, hz);
+	return err ? kernel_failure(-err, "start the sampling clock") : 0;
+}
+
+int tracer__stack_ring(const struct tracer *tracer)
+{
+	return bpf_map__fd(tracer->bpf->maps.stack_ring);
 }
 
 u32 tracer__cpu_count(const struct tracer *tracer)

@@ -19,6 +19,11 @@ int tracer__mark_target(struct tracer *tracer, int pidfd);
 /* Attaches to a collector's file, in one process or, with pid -1, in all that map it. */
 int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid);
 
+/* Does nothing unless the settings ask for samples. */
+int tracer__start_sampling(struct tracer *tracer);
+/* The descriptor of the ring of struct raw_stack, if the settings ask for any. */
+int tracer__stack_ring(const struct tracer *tracer);
+
 /* The number of CPUs that this machine can ever have. */
 u32 tracer__cpu_count(const struct tracer *tracer);
 struct cpu_state *tracer__cpu_state(struct tracer *tracer, u32 cpu);

@@ -30,7 +30,8 @@ static u32 number(struct stack_writer *writer, struct map *known, u32 *last, str
 u32 stack_writer__frame(struct stack_writer *writer, const char *function, const char *module,
 			u32 flags, u64 address)
 {
-	size_t first = strnlen(function, NAME_MAX_LENGTH), second = strnlen(module, NAME_MAX_LENGTH);
+	size_t first = strnlen(function, NAME_MAX_LENGTH),
+	       second = strnlen(module, NAME_MAX_LENGTH);
 	u16 words = WORDS_FOR(sizeof(struct record_frame) + first + second + 2);
 	struct record_frame *record = xcalloc(words, 8);
 	u32 id;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "symbols/symbol_file.h"
 
+#include <ctype.h>
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 
@@ -9,6 +10,8 @@
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define MAX_BUILD_ID_BYTES 64
 #define MAX_TABLE_BYTES (256U << 20)
+/* The kernel gives no sizes. Code that came after its list must not take a far name. */
+#define MAX_KERNEL_FUNCTION (64U << 10)
 /* The demangler recurses, and its output can be exponential in its input. */
 #define MAX_MANGLED_LENGTH 1024
 
@@ -31,6 +34,7 @@ struct symbol_file {
 	byte_vec names;
 	struct build_id build_id;
 	bool has_full_table;
+	bool is_list;
 };
 
 /* The file is read and not mapped: its owner could shorten it under a mapping. */
@@ -166,6 +170,48 @@ struct symbol_file *symbol_file__read(int fd, const char *path, const struct fil
 	return file;
 }
 
+static void parse_line(struct symbol_file *file, const char *line, const char *end,
+		       enum symbol_list list)
+{
+	/* Of two at one address the later counts: a JIT compiler reuses its memory. */
+	struct symbol symbol = { .name = file->names.count, .rank = file->symbols.count };
+	char *at;
+
+	if (!isxdigit((u8)*line))
+		return;
+	symbol.address = strtoull(line, &at, 16);
+	if (!symbol.address || *at != ' ')
+		return;
+	if (list == SYMBOLS_OF_JIT && isxdigit((u8)at[1])) {
+		symbol.size = strtoull(at, &at, 16);
+	} else if (list == SYMBOLS_OF_KERNEL && strchr("tTwW", at[1])) {
+		at += 2;
+		end = at + strcspn(at, "\t\n"); /* a module's name may follow */
+		symbol.size = MAX_KERNEL_FUNCTION;
+	}
+	if (!symbol.size || *at++ != ' ' || at == end)
+		return;
+	vec_append(&file->names, at, (size_t)(end - at));
+	vec_push(&file->names, '\0');
+	vec_push(&file->symbols, symbol);
+}
+
+struct symbol_file *symbol_file__parse(const char *text, enum symbol_list list)
+{
+	struct symbol_file *file = xcalloc(1, sizeof(*file));
+
+	for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+		parse_line(file, text, end, list);
+	file->is_list = true;
+	vec_sort(&file->symbols, compare_symbols);
+	return file;
+}
+
+size_t symbol_file__bytes(const struct symbol_file *file)
+{
+	return file->symbols.count * sizeof(struct symbol) + file->names.count;
+}
+
 void symbol_file__free(struct symbol_file *file)
 {
 	if (!file)
@@ -210,6 +256,7 @@ char *symbol_file__name_at(const struct symbol_file *file, u64 address)
 	if (!symbol || address - symbol->address >= MAX(symbol->size, 1))
 		return NULL;
 	name = xstrdup((const char *)file->names.items + symbol->name);
-	name[strcspn(name, "@")] = '\0'; /* its version */
+	if (!file->is_list)
+		name[strcspn(name, "@")] = '\0'; /* its version */
 	return demangle(name);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The functions of one ELF file. */
+/* The functions of one ELF file, or of a list in text. */
 #pragma once
 
 #include "util/base.h"
@@ -18,7 +18,17 @@ struct symbol_file;
  * build id or debug link. Returns NULL for what is no ELF file.
  */
 struct symbol_file *symbol_file__read(int fd, const char *path, const struct file_opener *opener);
+
+enum symbol_list {
+	SYMBOLS_OF_KERNEL, /* /proc/kallsyms: ADDRESS TYPE NAME */
+	SYMBOLS_OF_JIT,	   /* perf's map: ADDRESS SIZE NAME */
+};
+
+/* Skips lines that make no sense, and a last one that is not ended. */
+struct symbol_file *symbol_file__parse(const char *text, enum symbol_list list);
 void symbol_file__free(struct symbol_file *file);
+/* The memory that its symbols take; 0 if it has none. */
+size_t symbol_file__bytes(const struct symbol_file *file);
 
 /* In hex; empty if it has none. */
 const char *symbol_file__build_id(const struct symbol_file *file);

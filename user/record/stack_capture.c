@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "record/stack_capture.h"
+
+#include <bpf/libbpf.h>
+#include <pthread.h>
+
+#include "record/unwind.h"
+#include "util/log.h"
+#include "util/units.h"
+#include "wire/counter.h"
+
+/* Short, since a process's files are surest to be found while it lives. */
+#define POLL_MS 10
+#define MAPPING_RING_BYTES (512U << 10)
+/* With more than this unwritten the thread waits, and BPF counts what then does not fit. */
+#define MAX_FINISHED_BYTES (16U << 20)
+/* One stack in this many must be cut short before that is worth a warning. */
+#define STUCK_RARITY 100
+
+struct finished {
+	byte_vec definitions;
+	VEC(struct finished_stack {
+		struct record_at_stack record;
+		u32 cpu;
+	})
+	stacks;
+	u64 until;
+};
+
+struct stack_capture {
+	/* The thread's own, while it runs. */
+	struct ring_buffer *ring;
+	struct perf_rings *mappings;
+	struct address_spaces spaces;
+	struct stack_writer writer;
+	struct code_sites *sites;
+	u64 count, stuck_count;
+	char *stuck_in; /* where the latest of those ended */
+
+	pthread_mutex_t lock;
+	struct finished finished;
+	bool is_stopping;
+
+	pthread_t thread;
+	bool has_thread;
+	struct tally *tally;
+	struct chunk_builder definitions;
+	VEC(struct chunk_builder) cpus;
+};
+
+static void define(void *context, const struct record *record)
+{
+	struct stack_capture *capture = context;
+
+	pthread_mutex_lock(&capture->lock);
+	vec_append(&capture->finished.definitions, record, record__size(record));
+	pthread_mutex_unlock(&capture->lock);
+}
+
+static bool is_stopping(const struct stack_capture *capture)
+{
+	return __atomic_load_n(&capture->is_stopping, __ATOMIC_ACQUIRE);
+}
+
+/* `stack` may be NULL. Returns whether there is room for more. */
+static bool publish(struct stack_capture *capture, const struct finished_stack *stack, u64 until)
+{
+	struct finished *finished = &capture->finished;
+	size_t bytes;
+
+	pthread_mutex_lock(&capture->lock);
+	if (stack)
+		vec_push(&finished->stacks, *stack);
+	finished->until = MAX(finished->until, until);
+	bytes = finished->definitions.count + finished->stacks.count * sizeof(*stack);
+	pthread_mutex_unlock(&capture->lock);
+	return bytes < MAX_FINISHED_BYTES;
+}
+
+static void follow_mappings(struct stack_capture *capture, u64 until)
+{
+	perf_rings__read(capture->mappings, until, address_spaces__follow, &capture->spaces);
+}
+
+static int take_stack(void *context, void *data, size_t size)
+{
+	struct stack_capture *capture = context;
+	const struct raw_stack *raw = data;
+	struct finished_stack result = { raw->record, raw->cpu };
+	const struct address_space *space = NULL;
+	u64 time = raw->record.head.time;
+	struct unwound_stack stack;
+
+	follow_mappings(capture, time);
+	if (raw->ip)
+		space = address_spaces__find(&capture->spaces, (pid_t)raw->record.pid,
+					     (pid_t)raw->record.head.tid);
+	capture->writer.time = time;
+	unwind(capture->sites, space, raw, &stack);
+	result.record.stack = stack_writer__stack(&capture->writer, stack.frames, stack.depth);
+	capture->count++;
+	if (stack.stuck_in) {
+		capture->stuck_count++;
+		free(capture->stuck_in);
+		capture->stuck_in = xstrdup(stack.stuck_in);
+	}
+	if (!publish(capture, &result, time))
+		while (!is_stopping(capture) && !publish(capture, NULL, time))
+			usleep(POLL_MS * 1000);
+	return 0;
+}
+
+static void *work(void *context)
+{
+	struct stack_capture *capture = context;
+	struct pollfd ring = { .fd = ring_buffer__epoll_fd(capture->ring), .events = POLLIN };
+
+	for (;;) {
+		bool is_last = is_stopping(capture);
+		/* A stack of this very moment may be on its way into the ring. */
+		u64 until = read_clock(CLOCK_MONOTONIC) - NS_PER_MS;
+
+		ring_buffer__consume(capture->ring);
+		if (is_last)
+			return NULL;
+		follow_mappings(capture, until);
+		publish(capture, NULL, until);
+		poll(&ring, 1, POLL_MS);
+	}
+}
+
+static int start(struct stack_capture *capture, struct tracer *tracer,
+		 const struct targets *targets)
+{
+	const struct perf_rings_options options = { .pid = -1,
+						    .mappings = true,
+						    .ring_bytes = MAPPING_RING_BYTES };
+	int err = perf_rings__new(options, &capture->mappings);
+
+	if (err)
+		return fail(
+			-err,
+			"cannot follow where code is loaded: %s; -g and -F need perf events, outside any sandbox that forbids them",
+			strerror(-err));
+	vec_for_each(root, &targets->roots)
+		address_spaces__find(&capture->spaces, root->pid, procfs__live_thread(root->pid));
+	capture->ring = ring_buffer__new(tracer__stack_ring(tracer), take_stack, capture, NULL);
+	err = capture->ring ? pthread_create(&capture->thread, NULL, work, capture) : errno;
+	if (err)
+		return fail(err, "cannot read the ring of stacks: %s; try a smaller --buffer-size",
+			    strerror(err));
+	capture->has_thread = true;
+	return tracer__start_sampling(tracer);
+}
+
+int stack_capture__new(struct tracer *tracer, const struct targets *targets, struct chunk_sink sink,
+		       struct tally *tally, struct stack_capture **result)
+{
+	struct stack_capture *capture = xmalloc(sizeof(*capture));
+	int err;
+
+	*capture = (struct stack_capture){ .writer = { .define = define, .context = capture },
+					   .lock = PTHREAD_MUTEX_INITIALIZER,
+					   .finished.until = read_clock(CLOCK_MONOTONIC),
+					   .tally = tally };
+	capture->sites = code_sites__new(&capture->writer);
+	chunk_builder__init(&capture->definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
+	for (u32 cpu = 0; cpu < tracer__cpu_count(tracer); cpu++)
+		chunk_builder__init(vec_at(&capture->cpus, cpu), sink, CHUNK_EVENTS, cpu);
+	err = start(capture, tracer, targets);
+	if (err)
+		stack_capture__free(capture);
+	else
+		*result = capture;
+	return err;
+}
+
+static void stop(struct stack_capture *capture)
+{
+	__atomic_store_n(&capture->is_stopping, true, __ATOMIC_RELEASE);
+	if (capture->has_thread)
+		pthread_join(capture->thread, NULL);
+	capture->has_thread = false;
+}
+
+void stack_capture__free(struct stack_capture *capture)
+{
+	if (!capture)
+		return;
+	stop(capture);
+	ring_buffer__free(capture->ring);
+	perf_rings__free(capture->mappings);
+	address_spaces__clear(&capture->spaces);
+	code_sites__free(capture->sites);
+	stack_writer__deinit(&capture->writer);
+	vec_free(&capture->finished.definitions);
+	vec_free(&capture->finished.stacks);
+	chunk_builder__deinit(&capture->definitions);
+	vec_for_each(builder, &capture->cpus)
+		chunk_builder__deinit(builder);
+	vec_free(&capture->cpus);
+	free(capture->stuck_in);
+	free(capture);
+}
+
+int stack_capture__write(struct stack_capture *capture, s64 *complete_until)
+{
+	struct finished taken;
+	int err = 0;
+
+	pthread_mutex_lock(&capture->lock);
+	taken = capture->finished;
+	capture->finished = (struct finished){ .until = taken.until };
+	pthread_mutex_unlock(&capture->lock);
+	for (size_t at = 0; !err && at < taken.definitions.count;) {
+		const struct record *record = (const void *)(taken.definitions.items + at);
+
+		err = chunk_builder__add(&capture->definitions, record);
+		at += record__size(record);
+	}
+	err = err ?: chunk_builder__flush(&capture->definitions);
+	vec_for_each(stack, &taken.stacks) {
+		tally__add(capture->tally, &stack->record.head);
+		err = err
+			      ?: chunk_builder__add(&capture->cpus.items[stack->cpu],
+						    &stack->record.head);
+	}
+	vec_for_each(builder, &capture->cpus)
+		err = err ?: chunk_builder__flush(builder);
+	*complete_until = MIN(*complete_until, (s64)taken.until);
+	vec_free(&taken.definitions);
+	vec_free(&taken.stacks);
+	return err;
+}
+
+int stack_capture__finish(struct stack_capture *capture)
+{
+	stop(capture);
+	if (capture->stuck_count * STUCK_RARITY > capture->count)
+		log_warning(
+			"%s of %s stacks lack their outer callers, since frame pointers are missing, as in %s; build with -fno-omit-frame-pointer",
+			format_count(capture->stuck_count).text, format_count(capture->count).text,
+			capture->stuck_in);
+	return stack_capture__write(capture, &(s64){ 0 });
+}

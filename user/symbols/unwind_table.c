@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "symbols/unwind_table.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "util/vec.h"
+
+/* As DWARF numbers them. */
+#ifdef __aarch64__
+#define REGISTER_FP 29
+#define REGISTER_SP 31
+#else
+#define REGISTER_FP 6
+#define REGISTER_SP 7
+#endif
+
+#define MAX_SEGMENTS 64
+#define MAX_CFI_BYTES (64U << 20)
+
+struct unwind_table {
+	Elf *elf;
+	Dwarf_CFI *cfi; /* NULL if the file has none */
+	VEC(GElf_Phdr) segments;
+};
+
+/* libdw reads these sections whole, and without them the rest of the file. */
+static bool has_modest_cfi(Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	bool has_any = false;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
+
+		if (!strncmp(name, ".eh_frame", 9) && header.sh_size > MAX_CFI_BYTES)
+			return false;
+		has_any |= !strcmp(name, ".eh_frame");
+	}
+	return has_any;
+}
+
+struct unwind_table *unwind_table__read(int fd)
+{
+	struct unwind_table *table;
+	GElf_Phdr segment;
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (!elf || elf_kind(elf) != ELF_K_ELF) {
+		elf_end(elf);
+		return NULL;
+	}
+	table = xcalloc(1, sizeof(*table));
+	table->elf = elf;
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			vec_push(&table->segments, segment);
+	if (gelf_getclass(elf) == ELFCLASS64 && has_modest_cfi(elf))
+		table->cfi = dwarf_getcfi_elf(elf);
+	elf_cntl(elf, ELF_C_FDDONE);
+	return table;
+}
+
+void unwind_table__free(struct unwind_table *table)
+{
+	if (!table)
+		return;
+	dwarf_cfi_end(table->cfi);
+	elf_end(table->elf);
+	vec_free(&table->segments);
+	free(table);
+}
+
+u64 unwind_table__address_of(const struct unwind_table *table, u64 offset)
+{
+	vec_for_each(segment, &table->segments)
+		if (offset - segment->p_offset < segment->p_filesz)
+			return offset - segment->p_offset + segment->p_vaddr;
+	return offset;
+}
+
+/* Sets `offset` if the register is saved in the frame. Returns false if it has no value. */
+static bool find_saved(Dwarf_Frame *frame, int number, s32 *offset)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(frame, number, room, &ops, &count))
+		return false;
+	if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst)
+		*offset = (s32)ops[1].number;
+	return count || !ops;
+}
+
+static struct unwind_rule rule_of(Dwarf_Frame *frame)
+{
+	int return_register = dwarf_frame_info(frame, NULL, NULL, NULL);
+	struct unwind_rule rule = {};
+	Dwarf_Op *base;
+	size_t count;
+
+	if (return_register < 0 || dwarf_frame_cfa(frame, &base, &count) || count != 1 ||
+	    base->atom != DW_OP_bregx ||
+	    (base->number != REGISTER_SP && base->number != REGISTER_FP))
+		return rule;
+	rule.kind = base->number == REGISTER_SP ? UNWIND_FROM_SP : UNWIND_FROM_FP;
+	rule.frame_size = (s32)base->number2;
+	find_saved(frame, REGISTER_FP, &rule.fp_offset);
+	if (!find_saved(frame, return_register, &rule.return_offset))
+		rule.kind = UNWIND_OUTERMOST;
+	return rule;
+}
+
+struct unwind_rule unwind_table__rule_at(struct unwind_table *table, u64 address)
+{
+	struct unwind_rule rule = {};
+	Dwarf_Frame *frame;
+
+	if (table->cfi && !dwarf_cfi_addrframe(table->cfi, address, &frame)) {
+		rule = rule_of(frame);
+		free(frame);
+	}
+	return rule;
+}
