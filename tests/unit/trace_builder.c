@@ -33,10 +33,14 @@ static void define_alone(void *context, const struct record *record)
 
 void made_up__begin(struct made_up_trace *trace, const char *names)
 {
-	struct chunk_sink sink = trace_writer__sink(&trace->writer);
+	trace->writer = (struct trace_writer){ .fd = open_temporary_file(), .name = "made up" };
+	made_up__begin_into(trace, trace_writer__sink(&trace->writer), names);
+}
+
+void made_up__begin_into(struct made_up_trace *trace, struct chunk_sink sink, const char *names)
+{
 	struct chunk_builder definitions;
 
-	trace->writer = (struct trace_writer){ .fd = open_temporary_file(), .name = "made up" };
 	assert_int_equal(write_host_chunk(&sink, MADE_UP_START,
 					  (const char *[]){ "sched=all", "sample_hz=1000", NULL }),
 			 0);

@@ -22,6 +22,8 @@ struct made_up_trace {
 
 /* Strings 1, 2, ... are named by the letters of `names`. */
 void made_up__begin(struct made_up_trace *trace, const char *names);
+/* The same with no file. */
+void made_up__begin_into(struct made_up_trace *trace, struct chunk_sink sink, const char *names);
 /* `words` are short events, with ticks that count from `base`. */
 void made_up__batch(struct made_up_trace *trace, u32 cpu, u32 tid, u64 sequence, s64 base,
 		    const u64 *words, u32 count);

@@ -75,6 +75,22 @@ static bool play_long_event(struct timeline *timeline, const struct batch_cursor
 	return timeline__interpret(timeline, event_op(words[0]), &event);
 }
 
+bool timeline__can_name_events(struct timeline *timeline, const struct batch_cursor *cursor)
+{
+	const struct image *image =
+		names__image(&timeline->names, cursor->record->pid, cursor->record->image);
+	bool can = true;
+
+	for (const u64 *at = cursor->at; can && at < cursor->end;
+	     at += MIN((ptrdiff_t)event_words(*at), cursor->end - at)) {
+		if (event_op(*at) == OP_SHORT_BEGIN)
+			can = image__defines(image, event_short_domain(*at), event_short_name(*at));
+		else if (event_op(*at) >= OP_FIRST_LONG && at + 1 < cursor->end)
+			can = image__defines(image, at[1] >> 32, (u32)at[1]);
+	}
+	return can;
+}
+
 static void skip_unwanted_events(struct batch_cursor *cursor)
 {
 	const struct record_batch *record = cursor->record;
@@ -92,6 +108,7 @@ static void begin_batch(struct timeline *timeline, struct batch_cursor *cursor)
 
 	cursor->thread = thread;
 	cursor->image = names__image(&timeline->names, record->pid, record->image);
+	cursor->image->last_used = MAX(cursor->image->last_used, cursor->latest);
 	if (cursor->new_name)
 		timeline__set_own_name(timeline, cursor->new_name);
 	/* Ends and begins are missing here, so what is open must not be paired with what follows.

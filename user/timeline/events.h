@@ -32,10 +32,12 @@ bool on_histogram(struct timeline *timeline, struct long_event *event);
 bool on_sync(struct timeline *timeline, struct long_event *event);
 /* From the table of names, for an object that was made before the recording. */
 void image__name_sync_object(struct image *image, u64 address, u32 id, const char *name);
+void image__keep_sync_names(const struct image *image);
 
 /* flow_graph.c. A label is NULL for what is no part of a TBB flow graph. */
 void flow_graph__note_group(struct timeline *timeline, const struct long_event *event);
 void flow_graph__note_relation(struct timeline *timeline, const struct long_event *event);
+void flow_graph__keep_names(const struct image *image);
 /* May change the metadata before it is shown. */
 void flow_graph__note_text(struct timeline *timeline, const struct long_event *event,
 			   struct point *metadata);

@@ -42,6 +42,14 @@ static struct flow_part *make_part(struct timeline *timeline, const struct long_
 	return NULL;
 }
 
+void flow_graph__keep_names(const struct image *image)
+{
+	map_for_each(entry, &image->flow_parts)
+		timeline__keep_name(((const struct flow_part *)entry->value)->name);
+	map_for_each(entry, &image->flow_events)
+		timeline__keep_label(entry->value);
+}
+
 void flow_graph__note_group(struct timeline *timeline, const struct long_event *event)
 {
 	struct flow_part *part = is_flow(event) ? make_part(timeline, event) : NULL;

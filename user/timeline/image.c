@@ -29,11 +29,51 @@ void image__free(struct image *image)
 	free(image);
 }
 
+static void keep_names_in(const struct map *map)
+{
+	map_for_each(entry, map)
+		timeline__keep_name(entry->value);
+}
+
+static void keep_id_table(const struct id_table *table)
+{
+	vec_for_each(text, &table->dense)
+		timeline__keep_name(*text);
+	keep_names_in(&table->sparse);
+}
+
+void image__keep_names(const struct image *image)
+{
+	keep_id_table(&image->domains);
+	keep_id_table(&image->others);
+	map_for_each(entry, &image->definitions) {
+		const struct definition *definition = entry->value;
+
+		timeline__keep_name(definition->symbol);
+		timeline__keep_name(definition->place);
+	}
+	/* The texts of units, facts and ranges are those of their ids. */
+	keep_names_in(&image->modules);
+	keep_names_in(&image->methods);
+	image__keep_sync_names(image);
+	flow_graph__keep_names(image);
+}
+
 static const char *find_id(const struct id_table *table, u32 id)
 {
 	if (id < table->dense.count && table->dense.items[id])
 		return table->dense.items[id];
 	return map__get(&table->sparse, id);
+}
+
+static bool is_settled(const struct id_table *table, u32 id)
+{
+	return !id || id >= NAME_ID_OVERFLOW || find_id(table, id);
+}
+
+bool image__defines(const struct image *image, u32 domain, u32 name)
+{
+	return is_settled(&image->domains, domain) && is_settled(&image->others, name);
 }
 
 static struct definition *definition_of(struct image *image, u32 id)
@@ -109,7 +149,7 @@ static void define(struct timeline *timeline, struct image *image, const struct 
 	const char *text;
 
 	/* A block can be sent twice. */
-	if (!entry->id || entry->id >= NAME_ID_OVERFLOW || find_id(table, entry->id))
+	if (is_settled(table, entry->id))
 		return;
 	text = read_entry(timeline, image, entry);
 	if (entry->id < ++table->count * 2 + DENSE_ID_SLACK)
@@ -126,6 +166,8 @@ void timeline__define_names(struct timeline *timeline, const struct record_names
 	struct name_cursor cursor = name_cursor__of(record);
 	const struct name_entry *entry;
 
+	image->last_used = MAX(image->last_used, time_from_wire(record->head.time));
+	image->last_used = MAX(image->last_used, timeline->now);
 	while ((entry = name_cursor__next(&cursor)))
 		define(timeline, image, entry);
 	if (cursor.at != cursor.end)

@@ -49,6 +49,8 @@ struct image {
 	struct map flow_events;	 /* labels, by their text */
 	struct map modules;	 /* the names of those that are loaded by now, by their start */
 	struct map methods;	 /* likewise, of the JIT API */
+	s64 last_used;		 /* when its latest names or events were copied */
+	bool is_kept;
 };
 
 void image__free(struct image *image);
@@ -56,6 +58,11 @@ void image__free(struct image *image);
 void timeline__define_names(struct timeline *timeline, const struct record_names *record);
 void timeline__define_symbol(struct timeline *timeline, const struct record_symbol *record);
 
+/* In a sweep: keeps the names and labels that it holds. */
+void image__keep_names(const struct image *image);
+
+/* Whether there is no point in waiting for either id's entry. */
+bool image__defines(const struct image *image, u32 domain, u32 name);
 /* Both give "" for id 0, and a stand-in that is counted for one that is not defined. */
 const char *timeline__domain_of(struct timeline *timeline, const struct image *image, u32 id);
 const char *timeline__name_of(struct timeline *timeline, const struct image *image, u32 id);

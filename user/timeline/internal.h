@@ -9,6 +9,7 @@
 #include "timeline/merge.h"
 #include "timeline/spans.h"
 #include "timeline/stacks.h"
+#include "timeline/sweep.h"
 #include "timeline/timeline.h"
 
 struct timeline {
@@ -27,6 +28,10 @@ struct timeline {
 	} known_states;
 	s64 blind_until; /* scheduler events were lost up to this time */
 	s64 complete_until;
+	s64 alarm; /* or INT64_MAX */
+	struct sweeps sweeps;
+	bool is_live;
+	bool is_patient; /* playing stops at a batch whose names have not all arrived */
 	bool has_start;
 	bool has_definitions; /* they were read ahead */
 	bool is_finished;
@@ -58,5 +63,7 @@ void timeline__add_loss(struct timeline *timeline, const struct loss *loss);
 
 /* events.c: passes a point on, if the filter selects it. Its label must be the timeline's. */
 void timeline__show_point(struct timeline *timeline, const struct point *point);
+/* Whether every name that the batch's events use has arrived. */
+bool timeline__can_name_events(struct timeline *timeline, const struct batch_cursor *cursor);
 /* Plays the events up to and at `until`, and at least one if there is one. */
 void timeline__play_events(struct timeline *timeline, struct batch_cursor *cursor, s64 until);

@@ -253,7 +253,13 @@ static void play_queue(struct timeline *timeline, struct queue *queue, s64 until
 	heap__update(&timeline->merge.sources, &queue->source.node);
 }
 
-void timeline__play_until(struct timeline *timeline, s64 limit)
+static bool waits_for_names(struct timeline *timeline, const struct queue *queue)
+{
+	return unlikely(timeline->is_patient) && !queue->first->cursor.thread &&
+	       !timeline__can_name_events(timeline, &queue->first->cursor);
+}
+
+bool timeline__play_until(struct timeline *timeline, s64 limit)
 {
 	struct merge *merge = &timeline->merge;
 
@@ -268,17 +274,33 @@ void timeline__play_until(struct timeline *timeline, s64 limit)
 			continue;
 		}
 		if (!first || first->key >= limit)
-			return;
+			return true;
 		source = container_of(first, struct source, node);
 		if (source->is_queue) {
+			struct queue *queue = container_of(source, struct queue, source);
+
+			if (waits_for_names(timeline, queue))
+				break;
 			rival = MIN(heap__second_key(&merge->sources), chunk_time);
-			play_queue(timeline, container_of(source, struct queue, source),
-				   MIN(rival, limit - 1));
+			play_queue(timeline, queue, MIN(rival, limit - 1));
 		} else {
 			struct open_chunk *chunk = container_of(source, struct open_chunk, source);
 
 			timeline__play_record(timeline, chunk->next, chunk->cpu);
 			step_to_next_record(merge, chunk);
+		}
+	}
+	return false;
+}
+
+void merge__keep(const struct merge *merge)
+{
+	map_for_each(entry, &merge->queues) {
+		const struct batch_cursor *cursor = &((struct queue *)entry->value)->first->cursor;
+
+		if (cursor->thread) {
+			timeline__keep_thread(&cursor->thread->thread);
+			cursor->image->is_kept = true;
 		}
 	}
 }

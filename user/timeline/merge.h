@@ -51,5 +51,7 @@ void merge__deinit(struct merge *merge);
 void timeline__enqueue(struct timeline *timeline, const struct chunk *chunk);
 /* When the first chunk that is still waiting begins, or INT64_MAX. */
 s64 merge__next_chunk_time(const struct merge *merge);
-/* Plays everything that came before `limit`. */
-void timeline__play_until(struct timeline *timeline, s64 limit);
+/* Plays everything that came before `limit`. Returns false if it stopped short of that. */
+bool timeline__play_until(struct timeline *timeline, s64 limit);
+/* In a sweep: keeps the threads and images of the batches that have begun to play. */
+void merge__keep(const struct merge *merge);

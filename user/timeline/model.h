@@ -9,6 +9,11 @@
  * address from its begin to its end.
  *
  * Each `index` is dense and starts at 0, for observers that keep tables of their own.
+ *
+ * A live timeline frees names, labels, threads, processes and tracks, but only in a sweep, and each
+ * sweep begins by calling the observer's `sweep`. There the observer passes all that it wants to
+ * go on using to timeline__keep_*, and forgets the rest: both pointers and indexes, which are given
+ * out again. An open span and all that it points at are kept without asking.
  */
 #pragma once
 

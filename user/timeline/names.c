@@ -16,22 +16,24 @@ void names__deinit(struct names *names)
 	map__free(&names->images);
 	map__free_values(&names->labels);
 	map__free_values(&names->texts);
+	vec_free(&names->label_indexes.free);
 }
 
 const char *names__text(struct names *names, const char *text, size_t limit)
 {
 	size_t length = strnlen(text, limit);
 	u64 key = hash_bytes(text, length);
-	char *known;
+	struct text_node *node;
 
-	for (; (known = map__get(&names->texts, key)); key++)
-		if (!strncmp(known, text, length) && !known[length])
-			return known;
-	known = xmalloc(length + 1);
-	memcpy(known, text, length);
-	known[length] = '\0';
-	map__put(&names->texts, key, known);
-	return known;
+	for (; (node = map__get(&names->texts, key)); key++)
+		if (!strncmp(node->text, text, length) && !node->text[length])
+			return node->text;
+	node = xmalloc(sizeof(*node) + length + 1);
+	node->is_kept = false;
+	memcpy(node->text, text, length);
+	node->text[length] = '\0';
+	map__put(&names->texts, key, node);
+	return node->text;
 }
 
 const char *names__format(struct names *names, const char *format, ...)
@@ -62,7 +64,8 @@ const struct label_node *timeline__label(struct timeline *timeline, const char *
 		if (node->label.domain == domain && node->label.name == name)
 			return node;
 	node = xmalloc(sizeof(*node));
-	*node = (struct label_node){ .label = { domain, name, names->label_count++ },
+	*node = (struct label_node){ .label = { domain, name,
+						indexes__take(&names->label_indexes) },
 				     .is_selected = !glob || !fnmatch(glob, domain, 0) };
 	map__put(&names->labels, key, node);
 	return node;

@@ -3,12 +3,19 @@
 #pragma once
 
 #include "timeline/image.h"
+#include "timeline/indexes.h"
 
 #define LABEL_CACHE_BITS 12
 
+struct text_node {
+	bool is_kept;
+	char text[];
+};
+
 struct label_node {
 	struct label label;
-	bool is_selected;		   /* by the filter */
+	bool is_selected; /* by the filter */
+	bool is_kept;
 	const struct label_node *stand_in; /* for spans, if this one has no name */
 };
 
@@ -16,7 +23,7 @@ struct names {
 	struct map texts;  /* by hash */
 	struct map labels; /* by hash of the two texts' addresses */
 	struct map images; /* by pid and image number */
-	u32 label_count;
+	struct indexes label_indexes;
 	const char *empty;
 	struct label_cache_slot {
 		const struct image *image;

@@ -58,6 +58,7 @@ void timeline__end_thread(struct timeline *timeline, struct thread_node *thread,
 	timeline__cut_tasks(timeline, thread, time);
 	enter_state(timeline, thread, STATE_UNKNOWN);
 	state_log__forget(&thread->states);
+	thread->ended_at = timeline->now;
 }
 
 static void leave_cpu(struct timeline *timeline, struct thread_node *thread, u32 state, u32 cpu)
@@ -163,6 +164,8 @@ static void on_exec(struct timeline *timeline, struct thread_node *thread, u32 o
 	}
 	timeline__cut_tasks(timeline, thread, timeline->now);
 	timeline__cut_spans(timeline, thread->process, timeline->now);
+	thread->process->image_since = timeline->now;
+	thread->ended_at = thread->process->ended_at = 0;
 	thread->has_own_name = false;
 	thread->thread.name = thread->thread.comm;
 }
@@ -193,8 +196,11 @@ static void on_task(struct timeline *timeline, const struct record_task *record,
 	case RECORD_EXIT:
 		event.kind = SCHED_EXIT;
 		timeline__cut_tasks(timeline, thread, timeline->now);
-		if (record->flags & TASK_IS_LAST)
+		thread->ended_at = timeline->now;
+		if (record->flags & TASK_IS_LAST) {
 			timeline__cut_spans(timeline, thread->process, timeline->now);
+			thread->process->ended_at = timeline->now;
+		}
 		break;
 	case RECORD_RENAME:
 		event.kind = SCHED_RENAME;

@@ -477,3 +477,26 @@ void timeline__show_open_spans(struct timeline *timeline)
 				show_span(timeline, node);
 	}
 }
+
+static void visit_stack(const struct task_stack *stack,
+			void (*visit)(void *context, const struct span *span), void *context)
+{
+	for (const struct span_node *node = stack->top; node; node = node->next)
+		if (node->is_shown)
+			visit(context, &node->span);
+}
+
+void timeline__visit_open_spans(struct timeline *timeline,
+				void (*visit)(void *context, const struct span *span),
+				void *context)
+{
+	vec_for_each(thread, &timeline->threads.threads)
+		visit_stack(&(*thread)->own_stack, visit, context);
+	vec_for_each(process, &timeline->threads.processes) {
+		for (struct track_node *track = (*process)->tracks; track; track = track->next)
+			visit_stack(&track->stack, visit, context);
+		for (struct span_node *node = (*process)->oldest_span; node; node = node->newer)
+			if (node->is_shown)
+				visit(context, &node->span);
+	}
+}

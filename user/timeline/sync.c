@@ -29,6 +29,16 @@ void image__name_sync_object(struct image *image, u64 address, u32 id, const cha
 		*object = (struct sync_object){ .name = name, .name_id = id };
 }
 
+void image__keep_sync_names(const struct image *image)
+{
+	map_for_each(entry, &image->sync_objects) {
+		struct sync_object *object = entry->value;
+
+		timeline__keep_name(object->name);
+		object->label = NULL;
+	}
+}
+
 static void make_labels(struct timeline *timeline, struct sync_object *object)
 {
 	struct names *names = &timeline->names;

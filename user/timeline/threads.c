@@ -21,6 +21,9 @@ void threads__deinit(struct threads *threads)
 	vec_free(&threads->threads);
 	vec_free(&threads->processes);
 	vec_free(&threads->idle_by_cpu);
+	vec_free(&threads->thread_indexes.free);
+	vec_free(&threads->process_indexes.free);
+	vec_free(&threads->track_indexes.free);
 	map__free(&threads->threads_by_id);
 	map__free(&threads->processes_by_id);
 }
@@ -39,13 +42,15 @@ static struct process_node *new_process(struct timeline *timeline, u32 pid)
 	struct threads *threads = &timeline->threads;
 
 	node->process.pid = pid;
-	node->process.index = threads->processes.count;
+	node->process.index = indexes__take(&threads->process_indexes);
 	node->process.name = timeline->names.empty;
 	node->is_selected = is_selected(&timeline->filter, pid);
 	vec_push(&threads->processes, node);
 	old = map__put(&threads->processes_by_id, pid, node);
-	if (old)
+	if (old) {
 		timeline__cut_spans(timeline, old, timeline->now);
+		old->ended_at = old->ended_at ?: timeline->now;
+	}
 	return node;
 }
 
@@ -66,7 +71,7 @@ static struct thread_node *make_thread(struct timeline *timeline, u32 pid, u32 t
 	struct threads *threads = &timeline->threads;
 
 	node->thread = (struct thread){ .tid = tid,
-					.index = threads->threads.count,
+					.index = indexes__take(&threads->thread_indexes),
 					.comm = timeline->names.empty,
 					.name = timeline->names.empty,
 					.state = STATE_UNKNOWN,
@@ -110,7 +115,7 @@ struct thread_node *timeline__find_thread(struct timeline *timeline, u32 pid, u3
 struct thread_node *timeline__new_thread(struct timeline *timeline, u32 pid, u32 tid)
 {
 	if (pid == tid && pid)
-		new_process(timeline, pid);
+		new_process(timeline, pid)->image_since = timeline->now;
 	return make_thread(timeline, pid, tid);
 }
 
@@ -159,7 +164,7 @@ void timeline__set_track(struct timeline *timeline, struct thread_node *thread, 
 					 ? timeline__name_of(timeline, image, definition->owner)
 					 : NULL,
 			.process = thread->thread.process,
-			.index = timeline->threads.track_count++,
+			.index = indexes__take(&timeline->threads.track_indexes),
 		};
 		node->stack.track = &node->track;
 		node->next = thread->process->tracks;

@@ -2,6 +2,7 @@
 /* The processes and threads of a trace. An id that the kernel reuses gets a new one. */
 #pragma once
 
+#include "timeline/indexes.h"
 #include "timeline/model.h"
 #include "timeline/states.h"
 #include "util/map.h"
@@ -16,6 +17,9 @@ struct process_node {
 	/* Its open spans other than tasks, in the order they began. */
 	struct span_node *oldest_span, *newest_span;
 	struct track_node *tracks;
+	s64 image_since; /* its fork or latest exec, if that was seen */
+	s64 ended_at;	 /* or 0 */
+	bool is_kept;
 };
 
 /* Tasks that nest. */
@@ -29,6 +33,7 @@ struct track_node {
 	struct track track;
 	struct task_stack stack;
 	struct track_node *next; /* of the same process */
+	bool is_kept;
 };
 
 struct thread_node {
@@ -42,7 +47,9 @@ struct thread_node {
 	const struct stack *blocking_stack; /* since it last ran, or NULL */
 	s64 last_event_time;
 	u64 next_sequence;
+	s64 ended_at; /* or 0 */
 	bool has_own_name;
+	bool is_kept;
 };
 
 struct threads {
@@ -51,7 +58,7 @@ struct threads {
 	VEC(struct thread_node *) threads;
 	VEC(struct process_node *) processes;
 	VEC(struct thread_node *) idle_by_cpu;
-	u32 track_count;
+	struct indexes thread_indexes, process_indexes, track_indexes;
 };
 
 /* For timeline__find_thread, when the record does not tell. */

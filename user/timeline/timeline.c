@@ -23,11 +23,20 @@ struct timeline *timeline__new(const struct filter *filter)
 	timeline->filter.from = CLAMP(timeline->filter.from, 0, TIME_MAX);
 	timeline->filter.to = CLAMP(timeline->filter.to, 0, TIME_MAX);
 	timeline->is_in_range = !timeline->filter.from;
+	timeline->alarm = INT64_MAX;
 	timeline->summary.complete = true;
 	names__init(&timeline->names);
 	merge__init(&timeline->merge);
 	host->name = host->kernel = host->machine = timeline->names.empty;
 	host->features = host->recorder = host->command = host->sched = timeline->names.empty;
+	return timeline;
+}
+
+struct timeline *timeline__new_live(const struct filter *filter)
+{
+	struct timeline *timeline = timeline__new(filter);
+
+	timeline->is_live = true;
 	return timeline;
 }
 
@@ -64,6 +73,11 @@ void timeline__observe(struct timeline *timeline, const struct observer *observe
 void timeline__stop(struct timeline *timeline)
 {
 	timeline->is_stopped = true;
+}
+
+void timeline__set_alarm(struct timeline *timeline, s64 time)
+{
+	timeline->alarm = time;
 }
 
 s64 timeline__now(const struct timeline *timeline)
@@ -156,6 +170,20 @@ static void read_clock_point(struct timeline *timeline, const struct chunk *chun
 	clock_map__add(&timeline->clocks, &point);
 }
 
+static void play_and_ring(struct timeline *timeline, s64 limit)
+{
+	while (timeline->alarm <= MIN(limit, timeline->summary.end)) {
+		s64 time = timeline->alarm;
+
+		if (!timeline__play_until(timeline, time))
+			return;
+		timeline->alarm = INT64_MAX;
+		if (timeline->observer.alarm)
+			timeline->observer.alarm(timeline->observer.context, time);
+	}
+	timeline__play_until(timeline, limit);
+}
+
 /* Plays what came before `limit`, and stops at each edge of the range on the way. */
 static void advance(struct timeline *timeline, s64 limit)
 {
@@ -170,9 +198,18 @@ static void advance(struct timeline *timeline, s64 limit)
 		memset(timeline->summary.anomalies, 0, sizeof(timeline->summary.anomalies));
 		timeline__show_open_spans(timeline);
 	}
-	timeline__play_until(timeline, MIN(limit, range_end));
+	play_and_ring(timeline, MIN(limit, range_end));
 	if (limit >= range_end && timeline->filter.to)
 		end_everything(timeline, MIN(range_end, timeline->summary.end));
+}
+
+/* A file's names are read ahead. Here they may follow their use, and get PLAY_LAG to do so. */
+static void advance_live(struct timeline *timeline)
+{
+	timeline->is_patient = true;
+	advance(timeline, timeline->complete_until - LIVE_LAG);
+	timeline->is_patient = false;
+	timeline__sweep_if_due(timeline);
 }
 
 static void advance_as_far_as_needed(struct timeline *timeline)
@@ -180,6 +217,8 @@ static void advance_as_far_as_needed(struct timeline *timeline)
 	const struct merge *merge = &timeline->merge;
 
 	advance(timeline, timeline->complete_until - PLAY_LAG);
+	if (timeline->is_live && !timeline->is_finished)
+		advance_live(timeline);
 	while (!timeline->is_finished && !timeline->is_stopped &&
 	       merge->waiting_bytes > LAG_BYTES &&
 	       (merge__next_chunk_time(merge) < timeline->complete_until ||
@@ -221,10 +260,15 @@ void timeline__feed(struct timeline *timeline, const struct chunk *chunk)
 	}
 }
 
-void timeline__finish(struct timeline *timeline)
+void timeline__drain(struct timeline *timeline)
 {
 	if (!timeline->is_finished)
 		advance(timeline, INT64_MAX);
+}
+
+void timeline__finish(struct timeline *timeline)
+{
+	timeline__drain(timeline);
 	if (!timeline->is_finished)
 		end_everything(timeline, timeline->summary.end);
 }

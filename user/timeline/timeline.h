@@ -25,6 +25,10 @@ struct observer {
 	void (*state)(void *context, const struct state_span *state);
 	void (*sample)(void *context, const struct sample *sample);
 	void (*loss)(void *context, const struct loss *loss);
+	/* Everything before the time that timeline__set_alarm was given has been shown. */
+	void (*alarm)(void *context, s64 time);
+	/* A live timeline is about to free what is no longer used: see model.h. */
+	void (*sweep)(void *context);
 };
 
 /* All zero selects everything. Pids and the domain select among spans and points only. */
@@ -38,6 +42,12 @@ struct filter {
 
 /* The filter may be NULL; what it points at must outlive the timeline. */
 struct timeline *timeline__new(const struct filter *filter);
+/*
+ * For a session's chunks, as they are written. It stays LIVE_LAG behind the latest round, or up to
+ * a second while a name has yet to arrive, and its memory follows what is alive.
+ */
+#define LIVE_LAG (100 * NS_PER_MS)
+struct timeline *timeline__new_live(const struct filter *filter);
 void timeline__free(struct timeline *timeline);
 
 /* Plays a whole trace, once per timeline. Damage gets a warning and is no error. */
@@ -47,7 +57,23 @@ int timeline__play(struct timeline *timeline, struct trace_reader *reader,
 /* The same in steps, for chunks that arrive as they are recorded. */
 void timeline__observe(struct timeline *timeline, const struct observer *observer);
 void timeline__feed(struct timeline *timeline, const struct chunk *chunk);
+/* Plays all that was fed. The second also ends what is still open. */
+void timeline__drain(struct timeline *timeline);
 void timeline__finish(struct timeline *timeline);
+
+/* There is one alarm, and it rings once. The observer may set the next as it rings. */
+void timeline__set_alarm(struct timeline *timeline, s64 time);
+/* Visits each span whose begin the observer has seen, and whose end it has not. */
+void timeline__visit_open_spans(struct timeline *timeline,
+				void (*visit)(void *context, const struct span *span),
+				void *context);
+
+/* For the observer's `sweep`. Each takes NULL, and also keeps what its object points at. */
+void timeline__keep_name(const char *name);
+void timeline__keep_label(const struct label *label);
+void timeline__keep_track(const struct track *track);
+void timeline__keep_process(const struct process *process);
+void timeline__keep_thread(const struct thread *thread);
 
 /* Makes timeline__play return early, as when the observer's output has failed. */
 void timeline__stop(struct timeline *timeline);
@@ -56,7 +82,7 @@ void timeline__stop(struct timeline *timeline);
 s64 timeline__now(const struct timeline *timeline);
 const struct trace_summary *timeline__summary(const struct timeline *timeline);
 
-/* Those seen so far, by index. Names are the latest known. */
+/* Those seen so far, by index; in a live timeline, those left, by age. Names are the latest. */
 size_t timeline__process_count(const struct timeline *timeline);
 const struct process *timeline__process(const struct timeline *timeline, size_t index);
 size_t timeline__thread_count(const struct timeline *timeline);
