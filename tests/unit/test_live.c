@@ -15,6 +15,11 @@
 size_t sanitizer_bytes(void) __asm__("__sanitizer_get_current_allocated_bytes")
 	__attribute__((weak));
 
+struct origin {
+	u32 pid, image, track;
+	u64 sequence;
+};
+
 struct live {
 	struct made_up_trace trace;
 	struct chunk_builder definitions;
@@ -142,8 +147,11 @@ static void happen(struct live *live, enum record_kind kind, u32 pid, u32 tid, u
 }
 
 /* A batch of one event. */
-static void emit(struct live *live, u32 tid, struct record_batch batch, u64 word)
+static void emit(struct live *live, u32 tid, struct origin from, u64 word)
 {
+	struct record_batch batch = {
+		.pid = from.pid, .image = from.image, .track = from.track, .sequence = from.sequence
+	};
 	u64 words[sizeof(batch) / 8 + 1];
 
 	batch.head = head_of(live, RECORD_BATCH, sizeof(words), tid);
@@ -154,11 +162,11 @@ static void emit(struct live *live, u32 tid, struct record_batch batch, u64 word
 	add(live, words);
 }
 
-static void emit_task(struct live *live, u32 tid, struct record_batch batch)
+static void emit_task(struct live *live, u32 tid, struct origin from)
 {
-	emit(live, tid, batch, begin_word(1, 0));
-	batch.sequence++;
-	emit(live, tid, batch, end_word(0));
+	emit(live, tid, from, begin_word(1, 0));
+	from.sequence++;
+	emit(live, tid, from, end_word(0));
 }
 
 static void stays_one_round_behind(void **state)
@@ -167,9 +175,9 @@ static void stays_one_round_behind(void **state)
 
 	begin(&live);
 	define_image(&live, 7, 1);
-	emit_task(&live, 7, (struct record_batch){ .pid = 7, .image = 1 });
+	emit_task(&live, 7, (struct origin){ .pid = 7, .image = 1 });
 	timeline__set_alarm(live.timeline, MADE_UP_START + live.time + 1);
-	emit_task(&live, 8, (struct record_batch){ .pid = 7, .image = 1 });
+	emit_task(&live, 8, (struct origin){ .pid = 7, .image = 1 });
 	end_rounds(&live, 1);
 	assert_int_equal(live.whole, 0);
 	end_rounds(&live, 1);
@@ -183,14 +191,14 @@ static void waits_a_second_for_names(void **state)
 	struct live live;
 
 	begin(&live);
-	emit_task(&live, 7, (struct record_batch){ .pid = 7, .image = 1 });
+	emit_task(&live, 7, (struct origin){ .pid = 7, .image = 1 });
 	end_rounds(&live, 8);
 	assert_int_equal(live.whole, 0);
 	define_image(&live, 7, 1);
 	end_rounds(&live, 1);
 	assert_string_equal(live.last_name, "7 1 1");
 
-	emit_task(&live, 9, (struct record_batch){ .pid = 9, .image = 2 });
+	emit_task(&live, 9, (struct origin){ .pid = 9, .image = 2 });
 	end_rounds(&live, 11);
 	assert_string_equal(live.last_name, "(unknown)");
 	end(&live);
@@ -201,18 +209,18 @@ static void churn(struct live *live, u32 pid)
 {
 	happen(live, RECORD_FORK, pid, pid, 0);
 	define_image(live, pid, pid);
-	emit_task(live, pid, (struct record_batch){ .pid = pid, .image = pid, .track = TRACK_ID });
+	emit_task(live, pid, (struct origin){ .pid = pid, .image = pid, .track = TRACK_ID });
 	happen(live, RECORD_FORK, pid, pid + 1, 0);
-	emit(live, pid + 1, (struct record_batch){ .pid = pid, .image = pid }, begin_word(1, 0));
+	emit(live, pid + 1, (struct origin){ .pid = pid, .image = pid }, begin_word(1, 0));
 	happen(live, RECORD_EXIT, pid, pid, TASK_IS_LAST);
 
 	happen(live, RECORD_FORK, 7, pid + 2, 0);
-	emit_task(live, pid + 2, (struct record_batch){ .pid = 7, .image = 1 });
+	emit_task(live, pid + 2, (struct origin){ .pid = 7, .image = 1 });
 	happen(live, RECORD_EXIT, 7, pid + 2, 0);
 
 	happen(live, RECORD_EXEC, 8, 8, 0);
 	define_image(live, 8, pid);
-	emit_task(live, 8, (struct record_batch){ .pid = 8, .image = pid, .track = TRACK_ID });
+	emit_task(live, 8, (struct origin){ .pid = 8, .image = pid, .track = TRACK_ID });
 }
 
 /* Returns the most memory that was in use. */
@@ -240,7 +248,7 @@ static void memory_is_flat_under_churn(void **state)
 	begin(&live);
 	happen(&live, RECORD_FORK, 7, 7, 0);
 	define_image(&live, 7, 1);
-	emit(&live, 7, (struct record_batch){ .pid = 7, .image = 1 }, begin_word(1, 0));
+	emit(&live, 7, (struct origin){ .pid = 7, .image = 1 }, begin_word(1, 0));
 	early = churn_for(&live, &pid, rounds);
 	late = churn_for(&live, &pid, rounds);
 	assert_in_range(late, 1, early + children); /* not even two bytes each */
@@ -248,7 +256,7 @@ static void memory_is_flat_under_churn(void **state)
 	assert_true(live.sweeps > 100);
 
 	/* What was open all along, and what the observer held, are as they were. */
-	emit(&live, 7, (struct record_batch){ .pid = 7, .image = 1, .sequence = 1 }, end_word(0));
+	emit(&live, 7, (struct origin){ .pid = 7, .image = 1, .sequence = 1 }, end_word(0));
 	end_rounds(&live, 2);
 	assert_string_equal(live.last_name, "7 1 1");
 	assert_string_equal(live.held_label->name, "1000 1000 1");
@@ -276,7 +284,7 @@ static void silence_ends_bystanders_but_no_target(void **state)
 	end_rounds(&live, 2);
 	/* The target, and an idle task for each CPU. */
 	assert_int_equal(timeline__thread_count(live.timeline), 1 + MADE_UP_CPUS);
-	emit_task(&live, 7, (struct record_batch){ .pid = 7, .image = 1 });
+	emit_task(&live, 7, (struct origin){ .pid = 7, .image = 1 });
 	end_rounds(&live, 2);
 	assert_string_equal(live.last_name, "7 1 1");
 	end(&live);

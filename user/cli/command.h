@@ -17,6 +17,7 @@ int record_main(int argc, char **argv);
 int why_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
+int top_main(int argc, char **argv);
 int dump_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int export_main(int argc, char **argv);

@@ -21,6 +21,7 @@ static const struct command commands[] = {
 	{ "report", report_main, "Show each task's time: running, runnable and blocked" },
 	{ "why", why_main, "Explain the slowest instances of a task" },
 	{ "diff", diff_main, "Compare two traces, per task and per cause" },
+	{ "top", top_main, "Show the report live" },
 	{ "export", export_main, "Convert a trace for Perfetto" },
 	{ "dump", dump_main, "Print one event a line, in time order" },
 	{ "info", info_main, "Show a trace's host, span, processes, counts and loss" },

@@ -193,6 +193,11 @@ static void wait_until(struct session *session, s64 deadline)
 		take_signals(session);
 }
 
+static bool is_told_to_stop(const struct capture *capture)
+{
+	return capture->result.signal || (capture->options->is_done && *capture->options->is_done);
+}
+
 static int record_until(struct session *session, s64 deadline)
 {
 	struct capture *capture = session->capture;
@@ -200,7 +205,8 @@ static int record_until(struct session *session, s64 deadline)
 	s64 next_round = monotonic_now() + ROUND_PERIOD;
 	int err = 0;
 
-	while (!err && !result->signal && monotonic_now() < deadline && has_targets(capture)) {
+	while (!err && !is_told_to_stop(capture) && monotonic_now() < deadline &&
+	       has_targets(capture)) {
 		wait_until(session, MIN(deadline, next_round));
 		err = capture->ops->read(capture);
 		if (!err && (monotonic_now() >= next_round ||

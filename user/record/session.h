@@ -27,6 +27,7 @@ struct session_options {
 	/* Called a few times a second. */
 	void (*on_progress)(void *context, const struct tally *tally, s64 elapsed);
 	void *context;
+	const bool *is_done; /* the recording ends once a callback has set this; may be NULL */
 };
 
 struct session_result {

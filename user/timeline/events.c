@@ -79,7 +79,7 @@ bool timeline__can_name_events(struct timeline *timeline, const struct batch_cur
 {
 	const struct image *image =
 		names__image(&timeline->names, cursor->record->pid, cursor->record->image);
-	bool can = true;
+	bool can = image__defines(image, 0, cursor->record->track);
 
 	for (const u64 *at = cursor->at; can && at < cursor->end;
 	     at += MIN((ptrdiff_t)event_words(*at), cursor->end - at)) {

@@ -38,6 +38,39 @@ void stacks__deinit(struct stacks *stacks)
 	map__free_values(&stacks->stacks);
 }
 
+void stacks__forget_process(struct stacks *stacks, const struct process *process)
+{
+	struct methods *methods = map__remove(&stacks->methods, process->index);
+
+	if (methods)
+		vec_free(&methods->list);
+	free(methods);
+}
+
+static void keep_frame(const struct frame *frame)
+{
+	timeline__keep_name(frame->function);
+	timeline__keep_name(frame->module);
+}
+
+void stacks__keep_names(struct stacks *stacks)
+{
+	map_for_each(entry, &stacks->frame_definitions)
+		keep_frame(&((struct frame_definition *)entry->value)->frame);
+	map_for_each(entry, &stacks->frames)
+		keep_frame(entry->value);
+	map_for_each(entry, &stacks->methods)
+		vec_for_each(method, &((struct methods *)entry->value)->list)
+			timeline__keep_name(method->name);
+	/* A version holds a process's index, which may go to another. */
+	map_for_each(entry, &stacks->stack_definitions) {
+		struct stack_definition *definition = entry->value;
+
+		if (definition->methods_version)
+			definition->stack = NULL;
+	}
+}
+
 void timeline__define_frame(struct timeline *timeline, const struct record_frame *record)
 {
 	size_t size = record__size(&record->head) - sizeof(*record);

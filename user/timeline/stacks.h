@@ -16,6 +16,9 @@ struct stacks {
 };
 
 void stacks__deinit(struct stacks *stacks);
+/* For a sweep. Frames and stacks are never freed, since the recorder defines each only once. */
+void stacks__forget_process(struct stacks *stacks, const struct process *process);
+void stacks__keep_names(struct stacks *stacks);
 
 void timeline__define_frame(struct timeline *timeline, const struct record_frame *record);
 void timeline__define_stack(struct timeline *timeline, const struct record_stack *record);

@@ -265,8 +265,9 @@ static void sweep_tracks(struct threads *threads, struct track_node **link)
 	}
 }
 
-static void sweep_processes(struct threads *threads)
+static void sweep_processes(struct timeline *timeline)
 {
+	struct threads *threads = &timeline->threads;
 	size_t kept = 0;
 
 	vec_for_each(item, &threads->processes) {
@@ -278,6 +279,7 @@ static void sweep_processes(struct threads *threads)
 			threads->processes.items[kept++] = node;
 			continue;
 		}
+		stacks__forget_process(&timeline->stacks, &node->process);
 		forget_id(&threads->processes_by_id, node->process.pid, node);
 		indexes__give_back(&threads->process_indexes, node->process.index);
 		free(node);
@@ -309,7 +311,8 @@ void timeline__sweep_if_due(struct timeline *timeline)
 	keep_open_spans(timeline);
 	sweep_map(timeline, &names->images, sweep_image);
 	sweep_threads(&timeline->threads);
-	sweep_processes(&timeline->threads);
+	sweep_processes(timeline);
+	stacks__keep_names(&timeline->stacks);
 	sweep_map(timeline, &names->labels, sweep_label);
 	sweep_map(timeline, &names->texts, sweep_text);
 	memset(names->cache, 0, sizeof(names->cache));
