@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """`report --html`: the data in the page, and what Chromium makes of it."""
 
+import itertools
 import json
 from pathlib import Path
 
 import pytest
 
-from harness import TOP, program, record, seatrace
+from harness import program, record, seatrace
 from harness.browser import chromium
 
 PAGE = Path("report.html")
@@ -55,8 +56,9 @@ def test_data_is_that_of_report_and_why():
     trace = held_up()
     data = write_page(trace)
     for row, reported in zip(data["tasks"], trace.report, strict=True):
-        del row["first_bin"]
-        assert sum(row.pop("bins")) == reported["count"]
+        bins = row.pop("bins")
+        assert sum(count for _, _, count in bins) == reported["count"]
+        assert not bins or bins[-1][0] <= reported["max_ns"] < bins[-1][1]
         assert row.items() <= reported.items()
     for instance in data["instances"]:
         assert instance.pop("lanes")[0]["tid"] == instance["tid"]
@@ -106,7 +108,7 @@ def test_leads_with_the_answer(browser):
 def test_table(browser):
     trace = held_up()
     tasks = trace.report
-    rows = write_page(trace)["tasks"]
+    write_page(trace)
     browser.open(PAGE)
     assert browser.each(ROW_NAMES) == [task["name"] for task in tasks]
     assert browser.each(".row > :nth-child(2)") == [f"{task['count']:,}" for task in tasks]
@@ -123,15 +125,6 @@ def test_table(browser):
     browser.click("tbody:not([hidden]) button")
     bars = browser.each(".details .histogram > *", "parseInt(it.title)")
     assert sum(bars) == trace.row("request")["count"]
-    for task in rows:
-        last = task["first_bin"] + len(task["bins"]) - 1
-        start, end = browser.evaluate(bin_edges(last))
-        assert start <= task["max_ns"] < end or not task["count"]
-
-
-def bin_edges(number):
-    source = (TOP / "user/export/page/data.js").read_text()
-    return f"(() => {{ {source}; return [binStart({number}), binStart({number + 1})]; }})()"
 
 
 @pytest.mark.second_tier
@@ -214,3 +207,18 @@ def test_says_what_is_missing(browser):
     assert browser.each("h1") == ["No whole task to explain"]
     assert "--domain none" in browser.each("#warnings")[0]
     assert browser.each(ROW_NAMES) == []
+
+
+@pytest.mark.second_tier
+def test_stacks_lie_under_their_tasks(browser):
+    flames = write_page(held_up("-g", "-F", 999))["flames"]
+    browser.open(PAGE)
+    assert browser.each("#flames h3") == ["Tasks", "On a CPU", "Blocked"]
+    for flame in flames[1:]:
+        rows = flame["rows"]
+        assert rows[0][3] == sum(ns for depth, _, _, ns in rows if depth == 1)
+        request = [row[:3] for row in rows].index([1, "request", "task"])
+        below = itertools.takewhile(lambda row: row[0] > 1, rows[request + 1 :])
+        assert "function" in {kind for _, _, kind, _ in below}
+        browser.click(f'#flame-{flame["of"]} [title^="request:"]')
+        assert browser.each(f"#flame-{flame['of']} .function")

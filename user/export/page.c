@@ -11,9 +11,6 @@
 #define MAX_ROWS 1000
 #define MAX_FLAME_BOXES 4000
 #define INSTANCES 8
-/* Four bins to each power of two; binStart() in page/data.js is the inverse. */
-#define BUCKETS_PER_BIN ((1U << DISTRIBUTION_BUCKET_BITS) / 4)
-#define BINS (64 * 4)
 
 static void put_filter(struct json *json, const struct filter *filter)
 {
@@ -77,22 +74,20 @@ static void put_trace(struct json *json, const struct page_options *options,
 
 static void put_bins(struct json *json, const struct distribution *durations)
 {
-	u32 first = 0, end = BINS;
-	u64 bins[BINS] = {};
+	struct duration_bins binned;
 
-	for (u32 i = 0; i < durations->bucket_count; i++)
-		bins[(durations->first_bucket + i) / BUCKETS_PER_BIN] += durations->slots[i];
-	for (u64 i = 0; !durations->bucket_count && i < durations->count; i++)
-		bins[distribution_bucket(durations->slots ? durations->slots[i] : durations->max) /
-		     BUCKETS_PER_BIN]++;
-	while (end && !bins[end - 1])
-		end--;
-	while (first < end && !bins[first])
-		first++;
-	json__unsigned(json, "first_bin", first);
+	distribution__bin(durations, &binned);
 	json__open(json, "bins", '[');
-	for (u32 bin = first; bin < end; bin++)
-		json__unsigned(json, NULL, bins[bin]);
+	for (const struct duration_bin *bin = binned.bins; bin < binned.bins + binned.count;
+	     bin++) {
+		if (!bin->count)
+			continue;
+		json__open(json, NULL, '[');
+		json__unsigned(json, NULL, bin->from);
+		json__unsigned(json, NULL, bin->to);
+		json__unsigned(json, NULL, bin->count);
+		json__close(json, ']');
+	}
 	json__close(json, ']');
 }
 

@@ -6,11 +6,12 @@
  * @typedef {Record<`${State}_ns`, number>} Split
  * @typedef {{pid: number, tid: number, thread: string}} Thread
  * @typedef {[start: number, length: number, state: State, task: string | null]} Stretch
+ * @typedef {[from: number, to: number, count: number]} Bin
  * @typedef {Thread & {stretches: Stretch[]}} Lane
  *
  * @typedef {Split & {
  *   domain: string, name: string, count: number, cut: number, total_ns: number, self_ns: number,
- *   p50_ns: number, p99_ns: number, max_ns: number, first_bin: number, bins: number[],
+ *   p50_ns: number, p99_ns: number, max_ns: number, bins: Bin[],
  * }} Task
  *
  * @typedef {{
@@ -48,12 +49,4 @@ const STATES = ["running", "runnable", "blocked", "unknown"];
 /** @param {Split} split @param {State} state */
 function timeIn(split, state) {
 	return split[`${state}_ns`];
-}
-
-/**
- * The shortest duration in a bin. There are four bins to each power of two.
- * @param {number} bin
- */
-function binStart(bin) {
-	return bin < 4 ? bin * 16 : (4 + bin % 4) * 2 ** (Math.floor(bin / 4) + 3);
 }

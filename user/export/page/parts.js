@@ -109,9 +109,10 @@ function hueOf(name) {
 
 /** @param {HTMLElement} element @param {string} name @param {FrameKind} kind */
 function tint(element, name, kind) {
-	const first = { task: 170, function: 5, kernel: 290, other: 215 }[kind];
-	const spread = { task: 0.8, function: 0.5, kernel: 0.4, other: 0 }[kind];
+	const first = { task: 90, function: 5, kernel: 290, other: 0 }[kind];
+	const spread = { task: 1.8, function: 0.5, kernel: 0.4, other: 0 }[kind];
 
+	element.classList.toggle("neutral", kind === "other");
 	element.style.setProperty("--hue", String(first + hueOf(name) * spread));
 	return element;
 }

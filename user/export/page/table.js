@@ -9,35 +9,43 @@
  * @property {(task: Task) => Node | string} cell
  */
 
-const FEWEST_BINS = 16;
+/** A logarithmic scale of durations, which spans at least a doubling. */
+class Scale {
+	/** @param {Task[]} tasks Those that must fit on it. */
+	constructor(tasks) {
+		const whole = tasks.filter(task => task.count);
 
-/** @typedef {{first: number, count: number}} BinRange */
+		this.start = Math.log1p(Math.min(...whole.map(({ bins }) => bins[0][0])));
+		this.span = Math.max(Math.LN2,
+			...whole.map(({ bins }) => Math.log1p(bins[bins.length - 1][1]) - this.start));
+	}
 
-/**
- * The bins that these tasks need between them.
- * @param {Task[]} tasks @returns {BinRange}
- */
-function binRange(tasks) {
-	const whole = tasks.filter(task => task.count);
-	const first = Math.min(...whole.map(task => task.first_bin));
-	const end = Math.max(...whole.map(task => task.first_bin + task.bins.length));
+	/** @param {number} ns */
+	fractionOf(ns) {
+		return (Math.log1p(ns) - this.start) / this.span;
+	}
 
-	return { first, count: Math.max(end - first, FEWEST_BINS) };
+	/** @param {number} fraction */
+	durationAt(fraction) {
+		return Math.expm1(this.start + fraction * this.span);
+	}
 }
 
-/** @param {Task} task @param {BinRange} range */
-function histogram(task, range) {
-	const tallest = Math.max(...task.bins);
-	const chart = make("div", "histogram", ...task.bins.flatMap((count, index) => {
-		const bin = task.first_bin + index, bar = make("div");
+/** @param {Task} task */
+function fullestBin(task) {
+	return Math.max(...task.bins.map(([, , count]) => count));
+}
 
-		if (!count)
-			return [];
+/** @param {Task} task @param {Scale} scale */
+function histogram(task, scale) {
+	const tallest = Math.log1p(fullestBin(task));
+	const chart = make("div", "histogram", ...task.bins.map(([from, to, count]) => {
+		const bar = make("div");
+
 		// On a linear scale the few slow instances, which matter most, would vanish.
-		bar.style.height = `${100 * Math.log1p(count) / Math.log1p(tallest)}%`;
-		bar.title = `${formatCount(count)} from ${formatDuration(binStart(bin))} ` +
-			`to ${formatDuration(binStart(bin + 1))}`;
-		return place(bar, (bin - range.first) / range.count, 1 / range.count);
+		bar.style.height = `${100 * Math.log1p(count) / tallest}%`;
+		bar.title = `${formatCount(count)} from ${formatDuration(from)} to ${formatDuration(to)}`;
+		return place(bar, scale.fractionOf(from), scale.fractionOf(to) - scale.fractionOf(from));
 	}));
 
 	chart.setAttribute("role", "img");
@@ -48,23 +56,22 @@ function histogram(task, range) {
 /** @param {Task} task @param {number} columns */
 function detailsRow(task, columns) {
 	const panel = make("div", "", make("p", "", quoted(task.name), " in domain ", quoted(task.domain)));
-	const cell = make("td", "", panel), axis = make("div", "axis"), range = binRange([task]);
-	const step = Math.ceil(range.count / Math.max(byId("tasks").clientWidth / 120, 3));
+	const cell = make("td", "", panel), scale = new Scale([task]);
+	const ticks = Math.max(Math.floor(byId("tasks").clientWidth / 120), 3);
 
-	for (let index = 0; task.count && index + step / 2 < range.count; index += step)
-		axis.append(place(make("span", "", formatDuration(binStart(range.first + index))),
-			index / range.count, 0));
 	if (task.count)
-		panel.append(splitLegend(task), histogram(task, range), axis,
+		panel.append(splitLegend(task), histogram(task, scale),
+			make("div", "axis", ...Array.from({ length: ticks }, (_, tick) =>
+				place(make("span", "", formatDuration(scale.durationAt(tick / ticks))), tick / ticks, 0))),
 			make("p", "note", "Instances by duration. Both scales are logarithmic; the tallest bar " +
-				`holds ${formatCount(Math.max(...task.bins))}.`));
+				`holds ${formatCount(fullestBin(task))}.`));
 	cell.colSpan = columns;
 	return make("tr", "details", cell);
 }
 
 /** @param {Task[]} tasks @returns {Column[]} */
 function taskColumns(tasks) {
-	const range = binRange(tasks);
+	const scale = new Scale(tasks);
 	/** @type {(title: string, hint: string, key: "count" | "cut") => Column} */
 	const count = (title, hint, key) =>
 		({ title, hint, key: task => task[key], cell: task => formatCount(task[key]) });
@@ -89,7 +96,7 @@ function taskColumns(tasks) {
 		time("p99", "The 99th percentile", "p99_ns"),
 		time("Max", "The longest", "max_ns"),
 		{ title: "Spread", hint: "Durations, on one scale for all rows; sorts by Max over p50",
-			key: task => task.max_ns / (task.p50_ns || 1), cell: task => histogram(task, range) },
+			key: task => task.max_ns / (task.p50_ns || 1), cell: task => histogram(task, scale) },
 		share("Running", "On a CPU", "running"),
 		share("Runnable", "Waiting for a CPU", "runnable"),
 		share("Blocked", "Asleep", "blocked"),
