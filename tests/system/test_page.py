@@ -3,11 +3,13 @@
 
 import itertools
 import json
+import os
+import signal
 from pathlib import Path
 
 import pytest
 
-from harness import program, record, seatrace
+from harness import Server, attach, program, record, seatrace
 from harness.browser import chromium
 
 PAGE = Path("report.html")
@@ -119,6 +121,9 @@ def test_table(browser):
     browser.press("Enter")
     assert [longest[name] for name in browser.each(ROW_NAMES)] == sorted(longest.values())
 
+    browser.press("Tab")
+    assert browser.each(":focus") == ["Spread"]
+
     browser.click("#tasks input")
     browser.press(*"REQU")
     assert browser.each(ROW_NAMES) == ["request"]
@@ -222,3 +227,18 @@ def test_stacks_lie_under_their_tasks(browser):
         assert "function" in {kind for _, _, kind, _ in below}
         browser.click(f'#flame-{flame["of"]} [title^="request:"]')
         assert browser.each(f"#flame-{flame['of']} .function")
+
+
+@pytest.mark.second_tier
+def test_warns_of_loss(browser):
+    server = Server()
+    server.emit("work", 0)
+    recorder = attach(server.pid, options=["--buffer-size", "256K"])
+    recorder.process.send_signal(signal.SIGSTOP)
+    os.waitpid(recorder.process.pid, os.WUNTRACED)
+    server.emit("work", 200_000)
+    recorder.process.send_signal(signal.SIGCONT)
+    trace = recorder.stop()
+    write_page(trace)
+    browser.open(PAGE)
+    assert f"lost {trace.info['lost']['itt']:,} ITT events" in browser.each("#warnings")[0]

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 // Which task was slow, and why.
 
-const MOST_FRAMES_SHOWN = 12;
+const MOST_FRAMES_SHOWN = 24;
 
 /**
  * A cause's text has its names in backquotes.
