@@ -10,7 +10,7 @@
 #include "util/log.h"
 
 #define MAX_MODULES 256
-#define MAX_SYMBOL_BYTES (256U << 20)
+#define MAX_MODULE_BYTES (256U << 20)
 #define MAX_SITES (1U << 18)
 #define MAX_KALLSYMS_BYTES (64U << 20)
 #define KERNEL_MODULE "[kernel]"
@@ -27,7 +27,7 @@ struct code_sites {
 	struct stack_writer *writer;
 	struct symbol_file *kernel;
 	struct map modules; /* by file key */
-	size_t symbol_bytes;
+	size_t module_bytes;
 	struct map known; /* struct code_site, by hash of the file's key and the offset */
 	struct jit_maps jit_maps;
 };
@@ -56,7 +56,7 @@ static void forget_modules(struct code_sites *sites)
 		unwind_table__free(module->table);
 	}
 	map__free_values(&sites->modules);
-	sites->symbol_bytes = 0;
+	sites->module_bytes = 0;
 }
 
 void code_sites__free(struct code_sites *sites)
@@ -126,13 +126,14 @@ static const struct module *find_module(struct code_sites *sites, const struct a
 	fd = open_file(space, &range->mapping, &viewer);
 	if (fd < 0)
 		return NULL;
-	if (sites->modules.count >= MAX_MODULES || sites->symbol_bytes > MAX_SYMBOL_BYTES)
+	if (sites->modules.count >= MAX_MODULES || sites->module_bytes > MAX_MODULE_BYTES)
 		forget_modules(sites);
 	module = map__get_or_make(&sites->modules, range->file_key, sizeof(*module));
 	module->table = unwind_table__read(fd);
 	module->symbols = symbol_file__read(fd, range->mapping.path,
 					    &(struct file_opener){ procfs__open_as, NULL, viewer });
-	sites->symbol_bytes += module->symbols ? symbol_file__bytes(module->symbols) : 0;
+	sites->module_bytes += module->symbols ? symbol_file__bytes(module->symbols) : 0;
+	sites->module_bytes += module->table ? unwind_table__bytes(module->table) : 0;
 	close(fd);
 	return module;
 }

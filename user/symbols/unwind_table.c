@@ -22,27 +22,28 @@
 struct unwind_table {
 	Elf *elf;
 	Dwarf_CFI *cfi; /* NULL if the file has none */
+	size_t cfi_bytes;
 	VEC(GElf_Phdr) segments;
 };
 
-/* libdw reads these sections whole, and without them the rest of the file. */
-static bool has_modest_cfi(Elf *elf)
+/* What libdw will read; 0 without .eh_frame, where it would take the rest of the file. */
+static size_t measure_cfi(Elf *elf)
 {
 	Elf_Scn *section = NULL;
-	bool has_any = false;
+	size_t names, bytes = 0;
+	bool has_frames = false;
 	GElf_Shdr header;
-	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names))
-		return false;
+		return 0;
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
 		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
 
-		if (!strncmp(name, ".eh_frame", 9) && header.sh_size > MAX_CFI_BYTES)
-			return false;
-		has_any |= !strcmp(name, ".eh_frame");
+		if (!strncmp(name, ".eh_frame", 9))
+			bytes += MIN(header.sh_size, MAX_CFI_BYTES);
+		has_frames |= !strcmp(name, ".eh_frame") && header.sh_type != SHT_NOBITS;
 	}
-	return has_any;
+	return has_frames && bytes < MAX_CFI_BYTES ? bytes : 0;
 }
 
 struct unwind_table *unwind_table__read(int fd)
@@ -62,7 +63,8 @@ struct unwind_table *unwind_table__read(int fd)
 	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
 			vec_push(&table->segments, segment);
-	if (gelf_getclass(elf) == ELFCLASS64 && has_modest_cfi(elf))
+	table->cfi_bytes = gelf_getclass(elf) == ELFCLASS64 ? measure_cfi(elf) : 0;
+	if (table->cfi_bytes)
 		table->cfi = dwarf_getcfi_elf(elf);
 	elf_cntl(elf, ELF_C_FDDONE);
 	return table;
@@ -76,6 +78,11 @@ void unwind_table__free(struct unwind_table *table)
 	elf_end(table->elf);
 	vec_free(&table->segments);
 	free(table);
+}
+
+size_t unwind_table__bytes(const struct unwind_table *table)
+{
+	return table->cfi_bytes;
 }
 
 u64 unwind_table__address_of(const struct unwind_table *table, u64 offset)

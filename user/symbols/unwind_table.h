@@ -22,6 +22,8 @@ struct unwind_table;
 /* Reads all that is needed from `fd`. Returns NULL for what is no ELF file. */
 struct unwind_table *unwind_table__read(int fd);
 void unwind_table__free(struct unwind_table *table);
+/* Roughly the memory that it takes. */
+size_t unwind_table__bytes(const struct unwind_table *table);
 
 /* The address that the file gives to the code at an offset in it. */
 u64 unwind_table__address_of(const struct unwind_table *table, u64 offset);

@@ -8,6 +8,8 @@
 struct frame_definition {
 	struct frame frame;
 	u64 address;
+	const char *method;  /* at that address, or NULL */
+	u64 methods_version; /* of the methods that were searched for it */
 };
 
 struct stack_definition {
@@ -23,8 +25,8 @@ struct methods {
 		u64 size;
 		const char *name;
 	})
-	list; /* oldest first */
-	u32 version;
+	list;	   /* oldest first */
+	u32 loads; /* ever */
 };
 
 void stacks__deinit(struct stacks *stacks)
@@ -86,6 +88,7 @@ void timeline__define_frame(struct timeline *timeline, const struct record_frame
 		.is_kernel = record->flags & FRAME_IS_KERNEL,
 	};
 	definition->address = record->address;
+	definition->methods_version = 0;
 }
 
 void timeline__define_stack(struct timeline *timeline, const struct record_stack *record)
@@ -119,15 +122,24 @@ void timeline__note_code(struct timeline *timeline, const struct point *point)
 	}
 	vec_push(&methods->list,
 		 (struct method){ point->address, point->size, point->label->name });
-	methods->version++;
+	methods->loads++;
 }
 
-static const char *find_method(const struct methods *methods, u64 address)
+/* A version is a process and its count of loads, so only the loads since the last search matter. */
+static const char *find_method(const struct methods *methods, u64 version,
+			       struct frame_definition *frame)
 {
-	for (size_t i = methods ? methods->list.count : 0; i--;)
-		if (address - methods->list.items[i].address < methods->list.items[i].size)
-			return methods->list.items[i].name;
-	return NULL;
+	size_t count = methods ? methods->list.count : 0, news = count;
+
+	if (frame->methods_version >> 32 == version >> 32)
+		news = MIN(count, version - frame->methods_version);
+	else
+		frame->method = NULL;
+	frame->methods_version = version;
+	for (size_t i = count; i-- > count - news;)
+		if (frame->address - methods->list.items[i].address < methods->list.items[i].size)
+			return frame->method = methods->list.items[i].name;
+	return frame->method;
 }
 
 static const struct frame *intern_frame(struct stacks *stacks, struct frame frame)
@@ -175,11 +187,11 @@ static const struct stack *find_stack(struct timeline *timeline, const struct pr
 	if (!stack || (stack->stack && !stack->methods_version))
 		return stack ? stack->stack : NULL;
 	methods = map__get(&stacks->methods, process->index);
-	version = (process->index + 1ULL) << 32 | (methods ? methods->version : 0);
+	version = (process->index + 1ULL) << 32 | (methods ? methods->loads : 0);
 	if (stack->stack && stack->methods_version == version)
 		return stack->stack;
 	for (u32 i = 0; i < stack->depth; i++) {
-		const struct frame_definition *definition =
+		struct frame_definition *definition =
 			map__get(&stacks->frame_definitions, stack->frames[i]);
 		const char *method = NULL;
 		struct frame frame;
@@ -189,7 +201,7 @@ static const struct stack *find_stack(struct timeline *timeline, const struct pr
 		frame = definition->frame;
 		if (definition->address) {
 			stack->methods_version = version;
-			method = find_method(methods, definition->address);
+			method = find_method(methods, version, definition);
 		}
 		if (method)
 			frame = (struct frame){ .function = method,
