@@ -36,9 +36,9 @@ static struct timeline *play(struct made_up_trace *trace, struct seen *seen)
 	struct timeline *timeline = timeline__new(NULL);
 	struct trace_reader *reader;
 
-	assert_int_equal(trace_reader__from_fd(made_up__end(trace, 1000), "made up", &reader), 0);
+	assert_int_equal(trace_reader__open_fd(made_up__end(trace, 1000), "made up", &reader), 0);
 	assert_int_equal(timeline__play(timeline, reader, &observer), 0);
-	trace_reader__free(reader);
+	trace_reader__close(reader);
 	return timeline;
 }
 

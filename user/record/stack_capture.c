@@ -35,7 +35,8 @@ struct stack_capture {
 	struct stack_writer writer;
 	struct code_sites *sites;
 	u64 count, stuck_count;
-	char *stuck_in; /* where the latest of those ended */
+	char *stuck_in; /* where most of those ended, if one file has the majority */
+	u64 stuck_lead; /* of that file over the others */
 
 	pthread_mutex_t lock;
 	struct finished finished;
@@ -82,6 +83,17 @@ static void follow_mappings(struct stack_capture *capture, u64 until)
 	perf_rings__read(capture->mappings, until, address_spaces__follow, &capture->spaces);
 }
 
+/* Boyer and Moore's majority vote. */
+static void count_stuck(struct stack_capture *capture, const char *path)
+{
+	capture->stuck_count++;
+	if (!capture->stuck_lead) {
+		free(capture->stuck_in);
+		capture->stuck_in = xstrdup(path);
+	}
+	capture->stuck_lead += strcmp(path, capture->stuck_in) ? -1 : 1;
+}
+
 static int take_stack(void *context, void *data, size_t size)
 {
 	struct stack_capture *capture = context;
@@ -99,11 +111,8 @@ static int take_stack(void *context, void *data, size_t size)
 	unwind(capture->sites, space, raw, &stack);
 	result.record.stack = stack_writer__stack(&capture->writer, stack.frames, stack.depth);
 	capture->count++;
-	if (stack.stuck_in) {
-		capture->stuck_count++;
-		free(capture->stuck_in);
-		capture->stuck_in = xstrdup(stack.stuck_in);
-	}
+	if (stack.stuck_in)
+		count_stuck(capture, stack.stuck_in);
 	if (!publish(capture, &result, time))
 		while (!is_stopping(capture) && !publish(capture, NULL, time))
 			usleep(POLL_MS * 1000);
