@@ -9,7 +9,7 @@ static u64 bucket_start(u32 bucket)
 {
 	u32 shift = bucket < OCTAVE ? 0 : bucket / OCTAVE - 1;
 
-	if (bucket > distribution_bucket(UINT64_MAX))
+	if (shift >= 64 - DISTRIBUTION_BUCKET_BITS)
 		return UINT64_MAX;
 	return (u64)(bucket - shift * OCTAVE) << shift;
 }
