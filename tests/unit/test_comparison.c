@@ -141,6 +141,25 @@ static void six_instances_suffice_beside_many_rare_tasks(void **state)
 	assert_int_equal(count_alarms(old, new, 0.1), 0);
 }
 
+static void other_load_is_neither_the_target_nor_idling(void **state)
+{
+	const struct process target = { .is_target = true }, other = {};
+	const struct thread own = { .tid = 1, .process = &target }, idle = { .process = &other };
+	const struct thread hog = { .tid = 2, .process = &other };
+	const struct state_span spans[] = {
+		{ .thread = &hog, .state = STATE_RUNNING, .start = 110, .end = 160 },
+		{ .thread = &hog, .state = STATE_BLOCKED, .start = 160, .end = 200 },
+		{ .thread = &idle, .state = STATE_RUNNING, .start = 160, .end = 200 },
+		{ .thread = &own, .state = STATE_RUNNING, .start = 100, .end = 200 },
+	};
+	struct profile profile = {};
+	struct observer observer = profile__observer(&profile);
+
+	for (size_t i = 0; i < ARRAY_SIZE(spans); i++)
+		observer.state(observer.context, &spans[i]);
+	assert_true(profile__other_load(&profile) == 0.5);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -149,6 +168,7 @@ int main(void)
 		cmocka_unit_test(a_regression_of_30_percent_fires_with_its_cause),
 		cmocka_unit_test(a_longer_tail_fires_though_the_median_stays),
 		cmocka_unit_test(six_instances_suffice_beside_many_rare_tasks),
+		cmocka_unit_test(other_load_is_neither_the_target_nor_idling),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,9 +29,30 @@ static void count_span(void *context, struct span *span)
 	distribution__add(&task->durations, duration);
 }
 
+static void count_state(void *context, const struct state_span *span)
+{
+	const struct process *process = span->thread->process;
+	struct profile *profile = context;
+
+	if (!profile->last_state || span->start < profile->first_state)
+		profile->first_state = span->start;
+	profile->last_state = MAX(profile->last_state, span->end);
+	if (span->state == STATE_RUNNING && span->thread->tid && !process->is_target &&
+	    !process->itt_events)
+		profile->others_running_ns += (double)(span->end - span->start);
+}
+
+double profile__other_load(const struct profile *profile)
+{
+	return profile->others_running_ns /
+	       (double)MAX(profile->last_state - profile->first_state, 1);
+}
+
 struct observer profile__observer(struct profile *profile)
 {
-	return (struct observer){ .context = profile, .span_end = count_span };
+	return (struct observer){ .context = profile,
+				  .span_end = count_span,
+				  .state = count_state };
 }
 
 void profile__free(struct profile *profile)

@@ -23,6 +23,8 @@ struct profile {
 	bool ignores_runnable;
 	VEC(struct task_times *) by_label;
 	VEC(struct task_times *) tasks; /* those that match */
+	double others_running_ns;	/* of processes that were not recorded for their own sake */
+	s64 first_state, last_state;
 };
 
 /* In the order in which they are listed. */
@@ -51,6 +53,8 @@ struct comparison {
 };
 
 struct observer profile__observer(struct profile *profile);
+/* How many CPUs other processes kept busy on average, as far as the trace shows. */
+double profile__other_load(const struct profile *profile);
 void profile__free(struct profile *profile);
 
 /* The comparison points into both profiles. */

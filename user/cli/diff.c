@@ -7,6 +7,7 @@
 #define DEFAULT_PERCENT 5
 #define MAX_PERCENT 1e9
 #define DEFAULT_MIN_CHANGE NS_PER_US
+#define NOTABLE_LOAD 0.25 /* CPUs */
 
 struct diff_options {
 	bool as_json;
@@ -38,6 +39,17 @@ static int require_tasks(const struct reading *reading, const struct profile *pr
 	return 0;
 }
 
+/* Neighbours share cores, caches and memory, so they lengthen even a task's running time. */
+static void warn_if_busier(const struct profile *before, const struct profile *after)
+{
+	double old = profile__other_load(before), new = profile__other_load(after);
+
+	if (new - old >= NOTABLE_LOAD)
+		log_warning(
+			"other processes kept %.1f CPUs busy in NEW and %.1f in OLD, which may be what slowed the tasks; record both on a quiet machine",
+			new, old);
+}
+
 /* Returns an exit status. */
 static int gate(const struct comparison *comparison)
 {
@@ -65,6 +77,8 @@ static int diff(struct reading *old, struct reading *new, const struct diff_opti
 			print_comparison_json(&old->out, &comparison);
 		else
 			print_comparison(&old->out, &comparison);
+		if (comparison.counts[VERDICT_SLOWER])
+			warn_if_busier(&before, &after);
 		if (options->fail_above)
 			old->status = gate(&comparison);
 		comparison__free(&comparison);
