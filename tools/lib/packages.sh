@@ -4,10 +4,10 @@
 
 # Debian packages
 BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev libzstd-dev
-	libxxhash-dev systemtap-sdt-dev)
+	libsqlite3-dev libxxhash-dev systemtap-sdt-dev)
 BINDING_PACKAGES=(openjdk-17-jdk-headless python3-pip python3-setuptools python3-wheel)
 TEST_PACKAGES=("${BINDING_PACKAGES[@]}"
-	g++ libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
+	g++ graphviz sqlite3 libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
 GUEST_PACKAGES=(qemu-system-x86 busybox-static cpio xz-utils)
 SECOND_TIER_PACKAGES=(nodejs chromium "${GUEST_PACKAGES[@]}")
 LINT_PACKAGES=(git clang-format clang-tidy shellcheck mypy eslint node-typescript)

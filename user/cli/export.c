@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "export/export.h"
 #include "cli/reading.h"
+#include "export/folded.h"
 #include "util/log.h"
 
 struct format {
@@ -13,7 +14,25 @@ struct format {
 /* The first is the default. */
 static const struct format formats[] = {
 	{ "perfetto", export_perfetto, true, "open it at https://ui.perfetto.dev" },
+	{ "chrome", export_chrome, false,
+	  "open it at https://ui.perfetto.dev or chrome://tracing" },
+	{ "systrace", export_systrace, false, "open it at https://ui.perfetto.dev" },
+	{ "sqlite", export_sqlite, true, "query it with sqlite3, starting from the view 'tasks'" },
+	{ "dot", export_dot, false, "draw it with Graphviz's dot -Tsvg" },
+	{ "folded", export_folded, false, "open it in a flame graph tool; it counts nanoseconds" },
 };
+
+static const char *const graph_names[FLAME_KINDS] = { "tasks", "samples", "blocked" };
+
+/* FLAME_KINDS if there is none of that name. */
+static enum flame_kind find_graph(const char *name)
+{
+	enum flame_kind kind = 0;
+
+	while (kind < FLAME_KINDS && strcmp(name, graph_names[kind]) != 0)
+		kind++;
+	return kind;
+}
 
 static const struct format *find_format(const char *name)
 {
@@ -37,7 +56,8 @@ static char *format_names(void)
 	return names;
 }
 
-static int export_trace(struct reading *reading, const struct format *format, const char *path)
+static int export_trace(struct reading *reading, const struct format *format, const char *graph,
+			const char *path)
 {
 	int err = reading__open(reading, path);
 
@@ -48,17 +68,23 @@ static int export_trace(struct reading *reading, const struct format *format, co
 			EINVAL,
 			"%s is a binary format, and the output is a terminal; name a file with -o",
 			format->name);
+	if (graph)
+		return export_folded_graph(reading->timeline, reading->reader, &reading->out,
+					   find_graph(graph));
 	return format->write(reading->timeline, reading->reader, &reading->out);
 }
 
 int export_main(int argc, char **argv)
 {
-	const char *format_name = formats[0].name, *path = NULL;
+	const char *format_name = formats[0].name, *path = NULL, *graph = NULL;
 	char *names = format_names();
-	char *options_help =
-		xasprintf("  -o, --output OUT     Where to write; - is standard output\n"
-			  "  -f, --format FORMAT  One of: %s. The default is %s\n",
-			  names, format_name);
+	char *options_help = xasprintf(
+		"  -o, --output OUT     Where to write; - is standard output\n"
+		"  -f, --format FORMAT  One of: %s.\n"
+		"                       The default is %s\n"
+		"      --graph WHAT     For folded: samples, blocked or tasks. The default is\n"
+		"                       the first of these that the trace has\n",
+		names, format_name);
 	const struct command_syntax syntax = {
 		.about = "Usage: seatrace export [FILE] -o OUT [OPTION...]\n"
 			 "\n"
@@ -66,9 +92,12 @@ int export_main(int argc, char **argv)
 		.options_help = options_help,
 		.examples =
 			"  seatrace export -o server.pftrace\n"
+			"  seatrace export -f sqlite -o server.db\n"
+			"  seatrace export -f dot -o - | dot -Tsvg > tasks.svg\n"
 			"  seatrace export long.data --from 60s --to 62s -o - | gzip > part.pftrace.gz\n",
 		.options = (struct command_option[]){ { "output", 'o', .value = &path },
 						      { "format", 'f', .value = &format_name },
+						      { "graph", .value = &graph },
 						      {} },
 	};
 	const struct format *format = NULL;
@@ -81,11 +110,17 @@ int export_main(int argc, char **argv)
 			reading.status =
 				usage_error(argv[0], "unknown format '%s'; choose from: %s",
 					    format_name, names);
+		else if (graph && format->write != export_folded)
+			reading.status = usage_error(argv[0], "--graph goes with -f folded");
+		else if (graph && find_graph(graph) == FLAME_KINDS)
+			reading.status = usage_error(
+				argv[0], "unknown graph '%s'; choose from: samples, blocked, tasks",
+				graph);
 		else if (!path)
 			reading.status = usage_error(
 				argv[0], "name the output with -o, as in -o trace.pftrace");
 		else
-			err = export_trace(&reading, format, path);
+			err = export_trace(&reading, format, graph, path);
 	}
 	status = reading__finish(&reading, err);
 	if (status == STATUS_OK && format && path && strcmp(path, "-") != 0)

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Perfetto's own format. docs/reading.md says what becomes what. */
+/* Perfetto's own format. docs/export.md says what becomes what. */
 #include "export/export.h"
 #include "export/perfetto_heap.h"
 #include "export/perfetto_sched.h"
 #include "export/perfetto_slices.h"
+#include "export/perfetto_stacks.h"
 #include "export/words.h"
 #include "timeline/value.h"
 
@@ -11,6 +12,7 @@
 #define PERFETTO_DEFAULT_CLOCK 6
 
 struct perfetto {
+	const struct timeline *timeline;
 	const struct trace_summary *summary;
 	struct packets packets;
 	struct tracks tracks;
@@ -18,6 +20,7 @@ struct perfetto {
 	struct slices slices;
 	struct heap_counters heap;
 	struct bundles bundles;
+	struct callstacks callstacks;
 	bool has_header;
 	s64 last_time;
 };
@@ -227,6 +230,22 @@ static void on_sched(void *context, const struct sched_event *event)
 		heap_counters__exec(&perfetto->heap, event);
 }
 
+static void on_state(void *context, const struct state_span *state)
+{
+	struct perfetto *perfetto = context;
+
+	if (state->stack && timeline__selects(perfetto->timeline, state->thread))
+		callstacks__wait(&advance(perfetto, state->end)->callstacks, state);
+}
+
+static void on_sample(void *context, const struct sample *sample)
+{
+	struct perfetto *perfetto = advance(context, sample->time);
+
+	if (timeline__selects(perfetto->timeline, sample->thread))
+		callstacks__sample(&perfetto->callstacks, sample);
+}
+
 static void on_loss(void *context, const struct loss *loss)
 {
 	struct perfetto *perfetto = advance(context, loss->start);
@@ -259,6 +278,7 @@ static void write_ending(struct perfetto *perfetto, const struct timeline *timel
 int export_perfetto(struct timeline *timeline, struct trace_reader *reader, struct output *out)
 {
 	struct perfetto perfetto = {
+		.timeline = timeline,
 		.summary = timeline__summary(timeline),
 		.packets = { .out = out },
 		.tracks = { .packets = &perfetto.packets },
@@ -267,6 +287,7 @@ int export_perfetto(struct timeline *timeline, struct trace_reader *reader, stru
 		.heap = { .events = &perfetto.events,
 			  .tracks = &perfetto.tracks,
 			  .host = &timeline__summary(timeline)->host },
+		.callstacks = { .events = &perfetto.events, .tracks = &perfetto.tracks },
 		.bundles = { .packets = &perfetto.packets },
 	};
 	const struct observer observer = {
@@ -275,6 +296,8 @@ int export_perfetto(struct timeline *timeline, struct trace_reader *reader, stru
 		.span_end = on_span_end,
 		.point = on_point,
 		.sched = on_sched,
+		.state = on_state,
+		.sample = on_sample,
 		.loss = on_loss,
 	};
 	int err = timeline__play(timeline, reader, &observer);
@@ -289,6 +312,7 @@ int export_perfetto(struct timeline *timeline, struct trace_reader *reader, stru
 	tracks__free(&perfetto.tracks);
 	vec_free(&perfetto.packets.bytes);
 	events__free(&perfetto.events);
+	callstacks__free(&perfetto.callstacks);
 	heap_counters__free(&perfetto.heap);
 	return err;
 }

@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-#include "util/units.h"
+#include "export/words.h"
 
 #define OWN_CATEGORY "seatrace"
 
-static void put_interned(byte_vec *bytes, u32 table, u64 id, const char *text)
+void put_interned(byte_vec *bytes, u32 table, u64 id, const char *text)
 {
 	size_t entry = proto__begin(bytes, table);
 
@@ -128,18 +128,6 @@ void annotate_address(byte_vec *bytes, u64 address)
 	proto__string(bytes, ANNOTATION_NAME, "address");
 	proto__integer(bytes, ANNOTATION_POINTER, address);
 	proto__end(bytes, annotation);
-}
-
-struct id_text format_id(const struct entity_id *id)
-{
-	struct id_text result;
-	char *to = put_decimal(result.text, id->d1, 0, ' ');
-
-	*to++ = ':';
-	to = put_decimal(to, id->d2, 0, ' ');
-	*to++ = ':';
-	*put_decimal(to, id->d3, 0, ' ') = '\0';
-	return result;
 }
 
 void annotate_id(byte_vec *bytes, const char *key, const struct entity_id *id)

@@ -29,6 +29,8 @@ struct track_event {
 	size_t body;
 };
 
+/* Adds a text to one of the tables of an open InternedData. */
+void put_interned(byte_vec *bytes, u32 table, u64 id, const char *text);
 /* Adds the label's texts to the open packet, and returns its category id. */
 u32 events__intern(struct events *events, const struct label *label);
 
@@ -74,11 +76,5 @@ void annotate_text(byte_vec *bytes, const char *key, const char *text);
 void annotate_count(byte_vec *bytes, const char *key, u64 count);
 void annotate_address(byte_vec *bytes, u64 address);
 
-struct id_text {
-	char text[3 * sizeof("18446744073709551615")];
-};
-
-/* The three numbers, joined by colons. */
-struct id_text format_id(const struct entity_id *id);
 /* Adds nothing for a null id. */
 void annotate_id(byte_vec *bytes, const char *key, const struct entity_id *id);

@@ -15,11 +15,8 @@
 
 #define MAX_CPUS 1024
 #define EVENTS_PER_BUNDLE 1024
-#define DEFAULT_PRIO 120
 #define FLAG_HARDIRQ 0x08
 #define FLAG_SOFTIRQ 0x10
-/* Perfetto has no state for "not recorded". No thread of an application is ever parked. */
-#define SWITCH_UNSEEN SWITCH_PARKED
 
 /* In the order in which Perfetto reads those of one bundle that have the same time. */
 enum form {

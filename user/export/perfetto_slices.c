@@ -192,10 +192,6 @@ static const struct span *leader_of(const struct span *span)
 
 static void annotate_span(byte_vec *bytes, const struct span *span)
 {
-	static const char *const cuts[] = {
-		[CUT_START] = "start", [CUT_END] = "end", [CUT_START | CUT_END] = "both"
-	};
-
 	for (const struct argument *argument = span->arguments; argument; argument = argument->next)
 		annotate(bytes, argument->key, &argument->value);
 	if (is_sync(span))
@@ -203,7 +199,7 @@ static void annotate_span(byte_vec *bytes, const struct span *span)
 	if (unlikely(!entity_id_is_null(&span->parent_id)))
 		annotate_id(bytes, "parent_id", &span->parent_id);
 	if (span->cut)
-		annotate_text(bytes, "seatrace_cut", cuts[span->cut & (CUT_START | CUT_END)]);
+		annotate_text(bytes, "seatrace_cut", cut_word(span->cut));
 }
 
 static void write_end(struct events *events, const struct span *span, u64 track)

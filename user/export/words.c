@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "export/words.h"
 
-#include "util/base.h"
+#include "util/units.h"
 
 #define WORD_FOR(value, ...)                                                    \
 	({                                                                      \
@@ -62,6 +62,45 @@ const char *state_time_key(enum thread_state state)
 	return WORD_FOR(state, "running_ns", "runnable_ns", "blocked_ns", "unknown_ns");
 }
 
+const char *thread_state_word(enum thread_state state)
+{
+	return WORD_FOR(state, "running", "runnable", "blocked");
+}
+
+const char *cut_word(u32 cut)
+{
+	return WORD_FOR(cut, "", "start", "end", "both");
+}
+
+const char *point_kind_word(enum point_kind kind)
+{
+	return WORD_FOR(kind, "marker", "group", "metadata", "counter", "control", "relation", "id",
+			"histogram", "sync", "heap", "code", "barrier");
+}
+
+const char *point_detail_word(const struct point *point)
+{
+	switch (point->kind) {
+	case POINT_MARKER:
+	case POINT_METADATA:
+		return scope_word(point->scope);
+	case POINT_CONTROL:
+		return control_word(point->detail);
+	case POINT_RELATION:
+		return relation_word(point->detail);
+	case POINT_ID:
+		return point->detail ? "create" : "destroy";
+	case POINT_SYNC:
+		return sync_word(point->detail);
+	case POINT_HEAP:
+		return heap_word(point->detail);
+	case POINT_CODE:
+		return code_word(point->detail);
+	default:
+		return NULL;
+	}
+}
+
 u32 switch_state_reason(u32 state)
 {
 	state &= SWITCH_IO_WAIT - 1;
@@ -72,4 +111,16 @@ const char *switch_state_word(u32 state)
 {
 	return WORD_FOR(__builtin_ffs((int)switch_state_reason(state)), "R", "S", "D", "T", "t",
 			"X", "Z", "P", "I", "R+");
+}
+
+struct id_text format_id(const struct entity_id *id)
+{
+	struct id_text result;
+	char *to = put_decimal(result.text, id->d1, 0, ' ');
+
+	*to++ = ':';
+	to = put_decimal(to, id->d2, 0, ' ');
+	*to++ = ':';
+	*put_decimal(to, id->d3, 0, ' ') = '\0';
+	return result;
 }

@@ -80,6 +80,11 @@ void timeline__set_alarm(struct timeline *timeline, s64 time)
 	timeline->alarm = time;
 }
 
+bool timeline__selects(const struct timeline *timeline, const struct thread *thread)
+{
+	return timeline->threads.threads.items[thread->index]->process->is_selected;
+}
+
 s64 timeline__now(const struct timeline *timeline)
 {
 	return timeline->now;

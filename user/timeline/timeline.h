@@ -78,6 +78,9 @@ void timeline__keep_thread(const struct thread *thread);
 /* Makes timeline__play return early, as when the observer's output has failed. */
 void timeline__stop(struct timeline *timeline);
 
+/* Whether the filter's pids take in this thread, for observers of stacks and samples. */
+bool timeline__selects(const struct timeline *timeline, const struct thread *thread);
+
 /* The time of the latest event so far. */
 s64 timeline__now(const struct timeline *timeline);
 const struct trace_summary *timeline__summary(const struct timeline *timeline);
