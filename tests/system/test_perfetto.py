@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Perfetto's own trace processor reads the export, and finds what the trace holds."""
 
+import sqlite3
 from collections import Counter
 
 import pytest
 
 from harness import BUILD, perfetto_sql, program, record
+from harness.awkward import NAMES
 
 pytestmark = pytest.mark.second_tier
 
@@ -100,3 +102,53 @@ def test_counters_markers_and_arguments():
         ["task", "thread_track"],
     ]
     assert arguments == [["whole"]]
+
+
+def test_times_by_state_match_the_report():
+    trace = record(BUILD / "examples/pipeline")
+    # Where a kernel omits a switch, Perfetto shows the thread as parked and we do not.
+    times, gaps = perfetto_sql(
+        trace.export(),
+        """select slice.name,
+                  case when state = 'Running' then 'running_ns'
+                       when state in ('R', 'R+') then 'runnable_ns' else 'blocked_ns' end,
+                  sum(min(slice.ts + slice.dur, state.ts + state.dur) - max(slice.ts, state.ts))
+           from slice join thread_track on thread_track.id = track_id
+           join thread_state state using (utid)
+           where state.ts < slice.ts + slice.dur and state.ts + state.dur > slice.ts
+           group by 1, 2""",
+        """select total(dur) from thread_state where state = 'P' and dur > 0 and utid in
+           (select utid from thread_track join slice on track_id = thread_track.id)""",
+    )
+    found = {(name, key): ns for name, key, ns in times}
+    rows = [row for row in trace.report if any(name == row["name"] for name, _ in found)]
+    assert {row["name"] for row in rows} == {e["name"] for e in trace.events("end", kind="task")}
+    for row in rows:
+        for key in ("running_ns", "runnable_ns", "blocked_ns"):
+            assert abs(found.get((row["name"], key), 0) - row[key]) <= gaps[0][0], (row, key)
+
+
+def test_stacks_samples_and_awkward_names():
+    trace = record(program("exported"), *NAMES, options=["-g", "-F", 1000])
+    database = sqlite3.connect(trace.export("sqlite"))
+    names, leaves, waits = perfetto_sql(
+        trace.export(),
+        "select name from slice where category = 'test' and dur > 0 and depth = 1 order by ts",
+        """select frame.name, count(*) from perf_sample
+           join stack_profile_callsite site on site.id = callsite_id
+           join stack_profile_frame frame on frame.id = frame_id group by 1""",
+        """select count(*), sum(dur) from slice
+           where extract_arg(arg_set_id, 'debug.stack') like '%nanosleep%'""",
+    )
+    assert names == [[name] for name in NAMES]
+    assert "spin_for_export" in dict(leaves)
+    assert dict(leaves) == dict(
+        database.execute(
+            """select function, count(*) from samples join stacks on stacks.id = stack_id
+               join frames on frames.id = frame_id where depth = 0 group by 1"""
+        )
+    )
+    assert tuple(waits[0]) == database.execute(
+        """select count(*), sum(duration_ns) from states where stack_id in (select stacks.id
+           from stacks join frames on frames.id = frame_id where function like '%nanosleep%')"""
+    ).fetchone()
