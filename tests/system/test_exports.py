@@ -57,7 +57,7 @@ def test_sqlite_agrees_with_report_and_runs_the_manual():
         (row["name"], row["count"], *map(row.get, keys)) for row in trace.report
     )
     for (table,) in query(path, "select name from sqlite_master where type = 'table'"):
-        (line,) = re.findall(rf"^\| `{table}` \|.*", MANUAL, re.M)
+        (line,) = re.findall(rf"^\| `{table}` \|.*", MANUAL.split("## Dot")[0], re.M)
         for (column,) in query(path, f"select name from pragma_table_info('{table}')"):
             assert f"`{column}`" in line
 
@@ -133,7 +133,9 @@ def test_stacks_lie_under_their_tasks():
 
 
 def test_filters():
-    trace = record(program("exported"), "first", "second", "third")
+    # Through a script, since an export may quote the command.
+    Path("script").write_text(f'exec "{program("exported")}" first second third')
+    trace = record("sh", "script")
     begins = {each["name"]: each for each in trace.events("begin")}
     database = trace.export("sqlite")
     ((start, end),) = query(

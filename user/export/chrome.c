@@ -358,7 +358,7 @@ int export_chrome(struct timeline *timeline, struct trace_reader *reader, struct
 {
 	struct chrome chrome = {
 		.json = { .out = out },
-		.lines = { .out = &chrome.spool, .summary = timeline__summary(timeline) },
+		.lines = { .out = &chrome.spool, .timeline = timeline },
 	};
 	char *path;
 	int err, fd = spool__create(&path);

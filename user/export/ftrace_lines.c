@@ -60,15 +60,16 @@ void ftrace_lines__header(struct ftrace_lines *lines)
 	lines->has_header = true;
 	output__text(out, "# tracer: nop\n#\n");
 	/* Chrome's viewer insists on this marker, and shifts by the difference of its two times. */
-	put_prefix(out, NULL, 0, '.', lines->summary->start);
+	put_prefix(out, NULL, 0, '.', timeline__summary(lines->timeline)->start);
 	output__text(out, "tracing_mark_write: trace_event_clock_sync: parent_ts=");
-	put_seconds(out, lines->summary->start);
+	put_seconds(out, timeline__summary(lines->timeline)->start);
 	output__char(out, '\n');
 }
 
 void ftrace_lines__begin(struct ftrace_lines *lines, const struct thread *thread, u32 cpu, s64 time)
 {
 	ftrace_lines__header(lines);
+	lines->last_time = MAX(lines->last_time, MIN(time, timeline__now(lines->timeline)));
 	put_prefix(lines->out, thread, cpu, '.', time);
 }
 
@@ -99,8 +100,7 @@ static void write_switch(struct ftrace_lines *lines, const struct sched_event *e
 	put_number(out, " next_prio=", event->other_prio);
 	output__char(out, '\n');
 	lines->cpus.items[event->cpu] =
-		(struct ftrace_cpu){ tid_of(event->other) ? event->other : NULL, true,
-				     event->time };
+		(struct ftrace_cpu){ tid_of(event->other) ? event->other : NULL, true };
 }
 
 /* A switch that the trace lacks, to or from the idle task. */
@@ -121,7 +121,8 @@ static void bridge(struct ftrace_lines *lines, u32 cpu, const struct thread *nex
 
 static void vacate(struct ftrace_lines *lines, u32 cpu)
 {
-	bridge(lines, cpu, NULL, lines->cpus.items[cpu].seen_at);
+	/* Perfetto drops a switch that is earlier than a line before it. */
+	bridge(lines, cpu, NULL, lines->last_time);
 }
 
 /* Notes that a thread is on this CPU, and therefore on no other. */
@@ -196,8 +197,7 @@ void ftrace_lines__sched(struct ftrace_lines *lines, const struct sched_event *e
 		place(lines, event->cpu, event->other);
 		write_switch(lines, event);
 	} else if (event->kind == SCHED_WAKE) {
-		if (event->other == cpu->occupant)
-			cpu->seen_at = event->time;
+		lines->last_time = event->time;
 		write_wake(lines, event);
 	} else if (event->kind == SCHED_ON_CPU) {
 		place(lines, event->cpu, event->thread);
@@ -212,7 +212,7 @@ void ftrace_lines__loss(struct ftrace_lines *lines, const struct loss *loss)
 
 	ftrace_lines__header(lines);
 	if (loss->what == LOSS_SCHED && loss->cpu < lines->cpus.count)
-		bridge(lines, loss->cpu, NULL, loss->start);
+		bridge(lines, loss->cpu, NULL, MAX(loss->start, lines->last_time));
 	output__printf(out, "# lost: what=%s count=%" PRIu64 " from=", loss_word(loss->what),
 		       loss->count);
 	put_seconds(out, loss->start);
@@ -227,7 +227,7 @@ void ftrace_lines__finish(struct ftrace_lines *lines)
 		const struct thread *occupant = lines->cpus.items[cpu].occupant;
 
 		if (occupant && !occupant->process->is_target &&
-		    strcmp(lines->summary->host.sched, "target") == 0)
+		    strcmp(timeline__summary(lines->timeline)->host.sched, "target") == 0)
 			vacate(lines, cpu);
 	}
 	vec_free(&lines->cpus);

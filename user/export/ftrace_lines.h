@@ -6,15 +6,15 @@
 #include "util/output.h"
 #include "util/vec.h"
 
-/* All zero but for `out` and `summary` is an empty one. */
+/* All zero but for `out` and `timeline` is an empty one. */
 struct ftrace_lines {
 	struct output *out;
-	const struct trace_summary *summary;
+	const struct timeline *timeline;
+	s64 last_time;
 	bool has_header;
 	VEC(struct ftrace_cpu {
 		const struct thread *occupant; /* as the reader believes; NULL for the idle task */
 		bool has_switched;
-		s64 seen_at;
 	})
 	cpus;
 	VEC(u32) last_cpus; /* by thread, plus 1 */

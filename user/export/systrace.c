@@ -178,8 +178,7 @@ static void on_loss(void *context, const struct loss *loss)
 
 int export_systrace(struct timeline *timeline, struct trace_reader *reader, struct output *out)
 {
-	struct systrace systrace = { .lines = { .out = out,
-						.summary = timeline__summary(timeline) } };
+	struct systrace systrace = { .lines = { .out = out, .timeline = timeline } };
 	int err = timeline__play(timeline, reader,
 				 &(struct observer){ .context = &systrace,
 						     .span_begin = on_span_begin,
