@@ -29,8 +29,8 @@ struct address_spaces {
 };
 
 void address_spaces__clear(struct address_spaces *spaces);
-/* A perf_visitor. It follows the processes that are known, and their children. */
-int address_spaces__follow(void *spaces, const struct perf_item *item);
+/* A perf_visitor of struct address_spaces. It follows known processes, and their children. */
+int address_spaces__follow(void *context, const struct perf_item *item);
 /* Reads from /proc what is not known. The result lasts until the next call of any of these. */
 const struct address_space *address_spaces__find(struct address_spaces *spaces, pid_t pid,
 						 pid_t tid);

@@ -8,6 +8,12 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+/* The analyser assumes that no function of a system header frees, and sees the skeleton leak. */
+#ifdef __clang_analyzer__
+void release_skeleton(struct bpf_object_skeleton *skeleton);
+#define bpf_object__destroy_skeleton release_skeleton
+#endif
+
 #include "record/kernel.h"
 #include "seatrace.skel.h"
 #include "util/log.h"
@@ -94,7 +100,7 @@ static int load(struct tracer *tracer, const struct settings *settings,
 int tracer__new(struct settings settings, struct tracer **result)
 {
 	struct tracer *tracer = xcalloc(1, sizeof(*tracer));
-	struct kernel_features features;
+	struct kernel_features features = {};
 	int err, cpus = libbpf_num_possible_cpus();
 
 	libbpf_set_print(print_libbpf_message);

@@ -11,7 +11,7 @@ struct tracer;
 bool tracer__is_permitted(void);
 
 /* The kernel's part of `settings` is filled in here. The hooks are attached, and stay idle. */
-int tracer__new(struct settings settings, struct tracer **tracer);
+int tracer__new(struct settings settings, struct tracer **result);
 void tracer__free(struct tracer *tracer);
 
 void tracer__set_recording(struct tracer *tracer, bool on);
