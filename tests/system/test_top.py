@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+
 from harness import Server, program, seatrace, seatrace_binary, start, wait_until
 
 ENTER, LEAVE, HOME = "\033[?1049h", "\033[?1049l", "\033[H"
