@@ -146,11 +146,13 @@ static void other_load_is_neither_the_target_nor_idling(void **state)
 	const struct process target = { .is_target = true }, other = {};
 	const struct thread own = { .tid = 1, .process = &target }, idle = { .process = &other };
 	const struct thread hog = { .tid = 2, .process = &other };
+	const struct thread unseen_leaver = { .tid = 3, .process = &other };
 	const struct state_span spans[] = {
 		{ .thread = &hog, .state = STATE_RUNNING, .start = 110, .end = 160 },
 		{ .thread = &hog, .state = STATE_BLOCKED, .start = 160, .end = 200 },
 		{ .thread = &idle, .state = STATE_RUNNING, .start = 160, .end = 200 },
-		{ .thread = &own, .state = STATE_RUNNING, .start = 100, .end = 200 },
+		{ .thread = &own, .state = STATE_RUNNING, .start = 100, .end = 200, .cpu = 1 },
+		{ .thread = &unseen_leaver, .state = STATE_RUNNING, .start = 105, .end = 200 },
 	};
 	struct profile profile = {};
 	struct observer observer = profile__observer(&profile);
@@ -158,6 +160,7 @@ static void other_load_is_neither_the_target_nor_idling(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(spans); i++)
 		observer.state(observer.context, &spans[i]);
 	assert_true(profile__other_load(&profile) == 0.5);
+	profile__free(&profile);
 }
 
 int main(void)

@@ -33,12 +33,19 @@ static void count_state(void *context, const struct state_span *span)
 {
 	const struct process *process = span->thread->process;
 	struct profile *profile = context;
+	s64 *busy_until;
 
 	if (!profile->last_state || span->start < profile->first_state)
 		profile->first_state = span->start;
 	profile->last_state = MAX(profile->last_state, span->end);
-	if (span->state == STATE_RUNNING && span->thread->tid && !process->is_target &&
-	    !process->itt_events)
+	if (span->state != STATE_RUNNING)
+		return;
+	/* A thread whose switch away went unseen seems to run on, over those that followed it. */
+	busy_until = map__get_or_make(&profile->busy_until_by_cpu, span->cpu, sizeof(*busy_until));
+	if (span->start < *busy_until)
+		return;
+	*busy_until = span->end;
+	if (span->thread->tid && !process->is_target && !process->itt_events)
 		profile->others_running_ns += (double)(span->end - span->start);
 }
 
@@ -66,6 +73,7 @@ void profile__free(struct profile *profile)
 	}
 	vec_free(&profile->by_label);
 	vec_free(&profile->tasks);
+	map__free_values(&profile->busy_until_by_cpu);
 }
 
 static int compare_tasks(const void *left, const void *right)

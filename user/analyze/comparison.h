@@ -5,6 +5,7 @@
 #include "analyze/distribution.h"
 #include "analyze/shift.h"
 #include "timeline/timeline.h"
+#include "util/map.h"
 
 /* The chance that noise makes any task of a comparison come out slower. */
 #define FALSE_ALARM_RATE 0.01
@@ -25,6 +26,7 @@ struct profile {
 	VEC(struct task_times *) tasks; /* those that match */
 	double others_running_ns;	/* of processes that were not recorded for their own sake */
 	s64 first_state, last_state;
+	struct map busy_until_by_cpu;
 };
 
 /* In the order in which they are listed. */
