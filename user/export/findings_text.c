@@ -133,7 +133,7 @@ size_t top_functions(const struct cause *cause, struct share top[MAX_FUNCTIONS_S
 /* Of the kernel's frames, only the innermost that is not the scheduler's tells anything. */
 static void print_stack(struct output *out, const struct stack *stack)
 {
-	const char *before = "at ";
+	const char *before = "blocked at ";
 	u32 shown = 0;
 
 	output__spaces(out, INDENT);
