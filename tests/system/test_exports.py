@@ -76,7 +76,9 @@ def test_example_queries():
 def test_names_stay_text():
     trace = record(program("exported"), *NAMES)
     events = json.loads(trace.export("chrome").read_text())["traceEvents"]
-    tasks = [(each["name"], each["args"]["text"]) for each in events if "text" in each.get("args", {})]
+    tasks = [
+        (each["name"], each["args"]["text"]) for each in events if "text" in each.get("args", {})
+    ]
     assert tasks == [(name, name) for name in NAMES]
 
     sql = "select name, value from tasks join arguments on span_id = id order by id"
@@ -99,8 +101,12 @@ def test_names_stay_text():
 def test_dot_has_calls_and_relations():
     trace = record(program("structure"), "relations")
     nodes, edges = graph_of(trace.export("dot"))
-    assert {name: int(node["count"]) for name, node in nodes.items() if "count" in node} == trace.counts
-    assert sum(count for (_, kind, _), count in edges.items() if kind) == len(trace.events("relation"))
+    assert {
+        name: int(node["count"]) for name, node in nodes.items() if "count" in node
+    } == trace.counts
+    assert sum(count for (_, kind, _), count in edges.items() if kind) == len(
+        trace.events("relation")
+    )
     assert edges["reused", None, "current"] == 1
     assert edges["head", "sibling_of", "tail"] == 1
     assert edges["current", "child_of", "reused"] == 1
@@ -112,7 +118,9 @@ def test_folded_tasks_add_up_to_the_report():
     stacks = folded(trace.export("folded"))
     for row in trace.report:
         for state in STATES:
-            inside = [ns for stack, ns in stacks if row["name"] in stack and stack[-1] == f"[{state}]"]
+            inside = [
+                ns for stack, ns in stacks if row["name"] in stack and stack[-1] == f"[{state}]"
+            ]
             assert sum(inside) == row[f"{state}_ns"]
     result = seatrace("export", trace.path, "-f", "folded", "--graph", "samples", "-o", "-")
     assert (result.stdout, "record with -F" in result.stderr) == ("", True)
@@ -122,13 +130,18 @@ def test_stacks_lie_under_their_tasks():
     trace = record(program("exported"), "a", "b", options=["-g", "-F", 1000])
     database = trace.export("sqlite")
     samples = folded(trace.export("folded"))
-    assert [(sum(ns for _, ns in samples),)] == query(database, "select count(*) * 1000000 from samples")
+    assert [(sum(ns for _, ns in samples),)] == query(
+        database, "select count(*) * 1000000 from samples"
+    )
     assert {tuple(stack[:2]) for stack, _ in samples if "spin_for_export" in stack} == {
         ("outer", "a"),
         ("outer", "b"),
     }
     waits = folded(export(trace, "folded", "--graph", "blocked"))
-    assert sum(ns for stack, ns in waits if stack[:2] == ["outer", "a"]) == trace.row("a")["blocked_ns"]
+    assert (
+        sum(ns for stack, ns in waits if stack[:2] == ["outer", "a"])
+        == trace.row("a")["blocked_ns"]
+    )
     assert folded(export(trace, "folded", "--pid", 1)) == []
 
 
@@ -143,8 +156,9 @@ def test_filters():
         """select start_ns - value, start_ns + duration_ns - value from tasks, trace
            where name = 'second' and key = 'start_ns'""",
     )
+    inside = "--from", f"{start + 1}ns", "--to", f"{end - 1}ns"
     for format in FORMATS:
-        part = export(trace, format, "--from", f"{start + 1}ns", "--to", f"{end - 1}ns").read_bytes()
+        part = export(trace, format, *inside).read_bytes()
         whole = export(trace, format).read_bytes()
         other = export(trace, format, "--domain", "other").read_bytes()
         assert [name for name in begins if name.encode() in part] == ["outer", "second"], format

@@ -148,7 +148,10 @@ def test_stacks_samples_and_awkward_names():
                join frames on frames.id = frame_id where depth = 0 group by 1"""
         )
     )
-    assert tuple(waits[0]) == database.execute(
-        """select count(*), sum(duration_ns) from states where stack_id in (select stacks.id
+    assert (
+        tuple(waits[0])
+        == database.execute(
+            """select count(*), sum(duration_ns) from states where stack_id in (select stacks.id
            from stacks join frames on frames.id = frame_id where function like '%nanosleep%')"""
-    ).fetchone()
+        ).fetchone()
+    )

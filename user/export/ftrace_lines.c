@@ -25,7 +25,7 @@ static u32 tid_of(const struct thread *thread)
 
 static void put_comm(struct output *out, const struct thread *thread, const char *idle_name)
 {
-	if (tid_of(thread))
+	if (thread && thread->tid)
 		output__name_field(out, *thread->name ? thread->name : "<...>", RESERVED_IN_COMM);
 	else
 		output__text(out, idle_name);

@@ -474,9 +474,11 @@ int export_sqlite(struct timeline *timeline, struct trace_reader *reader, struct
 	int err, spool = -1;
 
 	/* SQLite must seek, so a pipe gets a copy. */
-	if (!out->temp_path && (spool = spool__create(&spool_path)) < 0)
-		return spool;
+	if (!out->temp_path)
+		spool = spool__create(&spool_path);
 	path = spool_path ?: out->temp_path;
+	if (!path)
+		return spool;
 	/* A name that starts with "file:" would be read as a URI. */
 	path = xasprintf("%s%s", *path == '/' ? "" : "./", path);
 	check(&db,
