@@ -50,13 +50,15 @@ def test_tasks_cpu_tracks_and_thread_states():
 def test_waker():
     trace = record(program("scheduling"), "futex")
     (told,) = trace.told
-    (wakers,) = perfetto_sql(
+    wakers, nameless = perfetto_sql(
         trace.export(),
         f"""select waker.tid from thread_state state
             join thread woken on woken.utid = state.utid
             join thread waker on waker.utid = state.waker_utid
             where woken.tid = {told["waiter"]}""",
+        "select count(*) from ftrace_event where name is null",
     )
+    assert nameless == [[0]]
     assert [told["waker"]] in wakers
 
 

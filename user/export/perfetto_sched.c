@@ -118,8 +118,8 @@ static size_t comm_number(struct cpu_bundle *cpu, const char *comm)
 	return number - 1;
 }
 
-static struct plain_event begin_plain(struct cpu_bundle *cpu, u32 kind, s64 time, u32 tid,
-				      u32 flags)
+/* With no flags: Perfetto takes that field for a nameless event, which breaks its ftrace tracks. */
+static struct plain_event begin_plain(struct cpu_bundle *cpu, u32 kind, s64 time, u32 tid)
 {
 	struct plain_event plain;
 
@@ -127,8 +127,6 @@ static struct plain_event begin_plain(struct cpu_bundle *cpu, u32 kind, s64 time
 	plain.event = proto__begin(&cpu->plain, BUNDLE_EVENT);
 	proto__integer(&cpu->plain, FTRACE_TIMESTAMP, packet_time(time));
 	proto__integer(&cpu->plain, FTRACE_TID, tid);
-	if (flags)
-		proto__integer(&cpu->plain, FTRACE_FLAGS, flags);
 	plain.body = proto__begin(&cpu->plain, kind);
 	return plain;
 }
@@ -150,8 +148,7 @@ static void switch_to(struct cpu_bundle *cpu, struct occupant next, u32 state, s
 		proto__item(&cpu->arrays[COMPACT_SWITCH_PRIO], next.prio);
 		proto__item(&cpu->arrays[COMPACT_SWITCH_COMM], comm_number(cpu, next.comm));
 	} else {
-		struct plain_event plain =
-			begin_plain(cpu, FTRACE_SWITCH, time, cpu->occupant.tid, 0);
+		struct plain_event plain = begin_plain(cpu, FTRACE_SWITCH, time, cpu->occupant.tid);
 
 		proto__string(&cpu->plain, FTRACE_SWITCH_PREV_COMM, cpu->occupant.comm);
 		proto__integer(&cpu->plain, FTRACE_SWITCH_PREV_TID, cpu->occupant.tid);
@@ -209,8 +206,7 @@ static void add_switch(struct bundles *bundles, struct cpu_bundle *cpu,
 	switch_to(cpu, place(bundles, cpu, event->other, event->other_prio), state, event->time);
 
 	if (state == SWITCH_UNINTERRUPTIBLE && event->state & SWITCH_IO_WAIT) {
-		struct plain_event plain =
-			begin_plain(cpu, FTRACE_BLOCKED, event->time, prev.tid, 0);
+		struct plain_event plain = begin_plain(cpu, FTRACE_BLOCKED, event->time, prev.tid);
 
 		proto__integer(&cpu->plain, FTRACE_BLOCKED_TID, prev.tid);
 		proto__integer(&cpu->plain, FTRACE_BLOCKED_IO_WAIT, 1);
@@ -238,8 +234,7 @@ static void add_wake(struct cpu_bundle *cpu, const struct sched_event *event)
 		proto__item(&cpu->arrays[COMPACT_WAKING_COMM], comm_number(cpu, woken->comm));
 		proto__item(&cpu->arrays[COMPACT_WAKING_FLAGS], flags);
 	} else {
-		struct plain_event plain =
-			begin_plain(cpu, FTRACE_WAKING, event->time, waker_tid, flags);
+		struct plain_event plain = begin_plain(cpu, FTRACE_WAKING, event->time, waker_tid);
 
 		proto__string(&cpu->plain, FTRACE_WAKING_COMM, woken->comm);
 		proto__integer(&cpu->plain, FTRACE_WAKING_TID, woken->tid);
@@ -251,8 +246,7 @@ static void add_wake(struct cpu_bundle *cpu, const struct sched_event *event)
 
 static void add_fork(struct cpu_bundle *cpu, const struct sched_event *event)
 {
-	struct plain_event plain =
-		begin_plain(cpu, FTRACE_NEWTASK, event->time, event->other->tid, 0);
+	struct plain_event plain = begin_plain(cpu, FTRACE_NEWTASK, event->time, event->other->tid);
 	bool is_thread = event->thread->process == event->other->process;
 
 	proto__integer(&cpu->plain, FTRACE_NEWTASK_TID, event->thread->tid);
@@ -264,8 +258,7 @@ static void add_fork(struct cpu_bundle *cpu, const struct sched_event *event)
 /* Only this renames a process that Perfetto already has a name for. */
 static void add_rename(struct cpu_bundle *cpu, const struct sched_event *event)
 {
-	struct plain_event plain =
-		begin_plain(cpu, FTRACE_RENAME, event->time, event->thread->tid, 0);
+	struct plain_event plain = begin_plain(cpu, FTRACE_RENAME, event->time, event->thread->tid);
 
 	proto__integer(&cpu->plain, FTRACE_RENAME_TID, event->thread->tid);
 	proto__string(&cpu->plain, FTRACE_RENAME_NEW_COMM, event->thread->comm);
