@@ -32,7 +32,7 @@ COLLECTOR_OBJS := $(call objects,user/collector)
 # All that reads and writes traces, and needs no kernel.
 CORE_OBJS := $(call objects,user/util user/store user/symbols user/import user/timeline \
 	 user/analyze user/export)
-CORE_LIBS = $(shell $(PKG_CONFIG) --libs sqlite3 libzstd libdw libelf) -l:libstdc++.so.6 -lm
+CORE_LIBS = $(shell $(PKG_CONFIG) --libs sqlite3 zlib libzstd libdw libelf) -l:libstdc++.so.6 -lm
 RECORD_OBJS := $(call objects,user/record)
 RECORD_LIBS = $(shell $(PKG_CONFIG) --libs libbpf libelf)
 CLI_OBJS := $(call objects,user/cli)

@@ -3,7 +3,7 @@
 # Everything that the tools install.
 
 # Debian packages
-BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev libzstd-dev
+BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev
 	libsqlite3-dev libxxhash-dev systemtap-sdt-dev)
 BINDING_PACKAGES=(openjdk-17-jdk-headless python3-pip python3-setuptools python3-wheel)
 TEST_PACKAGES=("${BINDING_PACKAGES[@]}"

@@ -35,3 +35,6 @@ typedef int importer_fn(const char *path, struct chunk_sink sink, struct clock_e
 
 /* Whether a file that starts with these bytes, of which there are up to 64 KiB, is of a format. */
 typedef bool recognizer_fn(const u8 *start, size_t size);
+
+/* What messages call the `path` that an importer got, which may be that of an unpacked copy. */
+const char *name_of_input(const char *path);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "import/open.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "import/folder.h"
 #include "store/sorter.h"
@@ -9,20 +11,114 @@
 #include "util/file.h"
 #include "util/log.h"
 
-typedef int importer(const char *path, struct chunk_sink sink);
+#define START_SIZE (64 << 10)
+#define GZIP_MAGIC "\x1f\x8b"
 
-/* NULL for what needs none, or is nothing that we know; the reader then says which. */
-static importer *find_importer(const char *path)
+struct format {
+	recognizer_fn *recognize;
+	importer_fn *import; /* NULL for what the reader takes as it is */
+};
+
+static bool is_seatrace_file(const u8 *start, size_t size)
 {
-	struct stat status;
+	return !memcmp(start, TRACE_MAGIC, MIN(size, strlen(TRACE_MAGIC)));
+}
 
-	if (!strcmp(path, "-") || stat(path, &status))
-		return NULL;
-	return S_ISDIR(status.st_mode) ? import_folder : NULL;
+/* The first that fits is taken, so formats with a magic number come before texts. */
+static const struct format formats[] = {
+	{ is_seatrace_file, NULL },
+};
+
+static const struct format *recognize(const u8 *start, size_t size)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (formats[i].recognize(start, size))
+			return &formats[i];
+	}
+	return NULL;
+}
+
+/* The copy that is being imported. Importers take paths, because libtracecmd does. */
+static struct {
+	char path[32];
+	const char *name;
+} copy_in_use;
+
+const char *name_of_input(const char *path)
+{
+	return copy_in_use.name && !strcmp(path, copy_in_use.path) ? copy_in_use.name : path;
+}
+
+static int not_a_trace(const char *name)
+{
+	return fail(
+		EINVAL,
+		"%s is not a seatrace trace, nor a recording of ftrace or perf; make one with 'seatrace record'",
+		name);
+}
+
+static int copy_failure(const char *name, int error)
+{
+	return fail(error,
+		    "cannot copy %s to a temporary file: %s; check TMPDIR and its free space", name,
+		    strerror(error));
+}
+
+static int copy_unpacked(gzFile in, int out, const char *name)
+{
+	u8 buffer[START_SIZE];
+	bool is_first = true;
+	int got, err;
+
+	while ((got = gzread(in, buffer, sizeof(buffer))) > 0) {
+		/* What is no trace may also have no end. */
+		if (is_first && !recognize(buffer, got))
+			return not_a_trace(name);
+		is_first = false;
+		err = write_fully(out, buffer, got);
+		if (err)
+			return copy_failure(name, -err);
+	}
+	gzerror(in, &err);
+	if (err == Z_ERRNO)
+		return fail(errno, "cannot read %s: %s", name, strerror(errno));
+	if (err && is_first)
+		return fail(EINVAL, "cannot unpack %s: its gzip data is damaged; copy it again",
+			    name);
+	if (err)
+		log_warning("%s: its gzip data is %s. What could be unpacked is used", name,
+			    err == Z_BUF_ERROR ? "cut off" : "damaged");
+	return 0;
+}
+
+/* Trades `fd` for that of a plain copy. Every format is read more than once, or out of order. */
+static int unpack(int fd, const char *name)
+{
+	gzFile in = gzdopen(fd, "rb");
+	int copy, err;
+
+	if (!in) {
+		close(fd);
+		return copy_failure(name, ENOMEM);
+	}
+	copy = open_temporary_file();
+	err = copy < 0 ? copy_failure(name, -copy) : copy_unpacked(in, copy, name);
+	gzclose(in);
+	if (err)
+		close_fd(&copy);
+	return err ?: copy;
+}
+
+static bool needs_unpacking(int fd, const struct stat *status)
+{
+	char magic[2];
+
+	return !S_ISREG(status->st_mode) ||
+	       (pread_fully(fd, magic, 2, 0) == 2 && !memcmp(magic, GZIP_MAGIC, 2));
 }
 
 /* Returns the descriptor of a trace that has no name. */
-static int convert(const char *path, importer *import)
+static int convert(const char *path, importer_fn *import, struct clock_evidence *evidence)
 {
 	struct trace_writer writer = { .fd = open_temporary_file(),
 				       .name = "a temporary file",
@@ -31,10 +127,10 @@ static int convert(const char *path, importer *import)
 	int err;
 
 	if (writer.fd < 0)
-		return fail(-writer.fd, "cannot make a temporary file to read %s: %s; %s", path,
-			    strerror(-writer.fd), writer.advice);
+		return fail(-writer.fd, "cannot make a temporary file to read %s: %s; %s",
+			    name_of_input(path), strerror(-writer.fd), writer.advice);
 	err = sorter__new(&sorter);
-	err = err ?: import(path, sorter__sink(sorter));
+	err = err ?: import(path, sorter__sink(sorter), evidence);
 	err = err ?: sorter__write(sorter, trace_writer__sink(&writer));
 	sorter__free(sorter);
 	if (err)
@@ -42,13 +138,71 @@ static int convert(const char *path, importer *import)
 	return err ?: writer.fd;
 }
 
-int open_as_trace(const char *path, struct trace_reader **reader)
+/* Trades `fd` for that of a trace. `path` is NULL for a file that has none. */
+static int convert_file(int fd, const char *path, const char *name, struct clock_evidence *evidence)
 {
-	importer *import = find_importer(path);
-	int fd;
+	u8 start[START_SIZE];
+	ssize_t got = pread_fully(fd, start, sizeof(start), 0);
+	const struct format *format = got < 0 ? NULL : recognize(start, got);
+	int trace;
 
-	if (!import)
-		return trace_reader__open(path, reader);
-	fd = convert(path, import);
-	return fd < 0 ? fd : trace_reader__open_fd(fd, path, reader);
+	if (format && !format->import) {
+		evidence->clock = CLOCK_NAME_MONOTONIC;
+		return fd;
+	}
+	if (got < 0) {
+		trace = fail((int)-got, "cannot read %s: %s", name, strerror((int)-got));
+	} else if (!format) {
+		trace = not_a_trace(name);
+	} else {
+		snprintf(copy_in_use.path, sizeof(copy_in_use.path), "/proc/self/fd/%d", fd);
+		copy_in_use.name = name;
+		lseek(fd, 0, SEEK_SET);
+		trace = convert(path ?: copy_in_use.path, format->import, evidence);
+		copy_in_use.name = NULL;
+	}
+	close(fd);
+	return trace;
+}
+
+static int import_monotonic_folder(const char *path, struct chunk_sink sink,
+				   struct clock_evidence *evidence)
+{
+	evidence->clock = CLOCK_NAME_MONOTONIC;
+	return import_folder(path, sink);
+}
+
+static int open_trace_file(const char *path, const char *name, struct clock_evidence *evidence)
+{
+	int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	struct stat status;
+
+	if (fd < 0)
+		return fail(errno, "cannot open %s: %s; %s", name, strerror(errno),
+			    errno == EACCES ? "a trace belongs to the user who recorded it"
+					    : "name a trace, or make one with 'seatrace record'");
+	if (fstat(fd, &status) || isatty(fd) || S_ISDIR(status.st_mode)) {
+		bool is_folder = path && !isatty(fd);
+
+		close(fd);
+		return is_folder ? convert(path, import_monotonic_folder, evidence)
+				 : not_a_trace(name);
+	}
+	if (needs_unpacking(fd, &status)) {
+		fd = unpack(fd, name);
+		path = NULL;
+	}
+	return fd < 0 ? fd : convert_file(fd, path, name, evidence);
+}
+
+int open_with_evidence(const char *path, struct trace_reader **reader,
+		       struct clock_evidence *evidence)
+{
+	bool is_stdin = !strcmp(path, "-");
+	const char *name = is_stdin ? "standard input" : path;
+	struct clock_evidence unwanted = {};
+	int fd = open_trace_file(is_stdin ? NULL : path, name, evidence ?: &unwanted);
+
+	vec_free(&unwanted.marks);
+	return fd < 0 ? fd : trace_reader__open_fd(fd, name, reader);
 }
