@@ -28,6 +28,9 @@ enum record_kind {
 	RECORD_STACK = 15,	/* struct record_stack */
 	RECORD_SAMPLE = 16,	/* struct record_at_stack: the thread was running there */
 	RECORD_BLOCKING = 17,	/* struct record_at_stack: it blocks there, at its next switch */
+	RECORD_TRACEPOINT_FORMAT = 18, /* struct record_tracepoint_format */
+	RECORD_TRACEPOINT = 19,	       /* struct record_tracepoint */
+	RECORD_TRACEPOINT_TEXT = 20,   /* struct record_tracepoint_text */
 };
 
 struct record {
@@ -96,6 +99,33 @@ struct record_at_stack {
 	struct record head;
 	u32 pid;
 	u32 stack;
+};
+
+#define TRACEPOINT_MAX_NAME 255
+#define TRACEPOINT_MAX_SIZE 65535 /* of a format, and of an event's data or text */
+
+/* A definition: how the events of one tracepoint are laid out and printed. */
+struct record_tracepoint_format {
+	struct record head;
+	u64 id;	      /* a hash of the texts, so it means the same in every trace */
+	char texts[]; /* the system, the name and tracefs's `format` file, each ended by a NUL */
+};
+
+/* head.tid was on the CPU. */
+struct record_tracepoint {
+	struct record head;
+	u64 format;
+	u32 pid; /* 0 if unknown */
+	u32 size;
+	u8 data[]; /* as the kernel wrote it */
+};
+
+/* The same, from a tool that has printed it already. */
+struct record_tracepoint_text {
+	struct record head;
+	u32 pid;
+	u32 reserved;
+	char texts[]; /* the system, the name and the text, each ended by a NUL */
 };
 
 /* The name that a thread gave itself through ITT. */
