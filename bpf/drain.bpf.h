@@ -14,7 +14,6 @@
 #include "bpf/targets.bpf.h"
 #include "wire/batch.h"
 
-#define MIN_COPY_BYTES 64
 #define MAX_COPY_BYTES 16384
 #define SMALLEST_PAGE 4096
 /* With interrupts off, as in the scheduler, only a little may be copied at a time. */
@@ -37,23 +36,16 @@ static __always_inline u32 current_pid(void)
 
 /*
  * Sends `head_size` bytes of record followed by `size` bytes of the program's memory. The verifier
- * wants the size of a reservation to be constant, so the next power of two is taken.
+ * wants the size of a reservation to be constant, so the caller picks one with `room` to spare.
  */
 static __always_inline bool send_with_user_data(struct record *head, const u32 head_size, u64 from,
-						u64 size)
+						u64 size, const u32 room)
 {
-	u64 room = MIN_COPY_BYTES;
 	struct output out;
 	void *record;
 
-	if (!head || !output__open(&out))
-		return false;
-	while (room < size && room < MAX_COPY_BYTES) {
-		room *= 2;
-		barrier_var(room);
-	}
 	barrier_var(size);
-	if (size > room)
+	if (size > room || !output__open(&out))
 		return false;
 	record = output__reserve(&out, head_size + room);
 	if (!record)
@@ -69,9 +61,27 @@ static __always_inline bool send_with_user_data(struct record *head, const u32 h
 	return true;
 }
 
+/* Spelled out, since a loop over the sizes takes the verifier eight times as long. */
 __noinline int send_batch_record(struct record_batch *record, u64 from, u64 size)
 {
-	return send_with_user_data((struct record *)record, sizeof(*record), from, size);
+	if (!record)
+		return false;
+	if (size <= 64)
+		return send_with_user_data(&record->head, sizeof(*record), from, size, 64);
+	if (size <= 256)
+		return send_with_user_data(&record->head, sizeof(*record), from, size, 256);
+	if (size <= 1024)
+		return send_with_user_data(&record->head, sizeof(*record), from, size, 1024);
+	if (size <= 4096)
+		return send_with_user_data(&record->head, sizeof(*record), from, size, 4096);
+	return send_with_user_data(&record->head, sizeof(*record), from, size, MAX_COPY_BYTES);
+}
+
+static __always_inline bool send_names_record(struct record_names *record, u64 from, u64 size)
+{
+	if (size <= 512)
+		return send_with_user_data(&record->head, sizeof(*record), from, size, 512);
+	return send_with_user_data(&record->head, sizeof(*record), from, size, MAX_COPY_BYTES);
 }
 
 /* Two threads may send the same block at once. That is harmless, and none is ever skipped. */
@@ -88,8 +98,7 @@ __noinline int send_name_block(struct task_state *process, const struct name_tab
 	if (end > table->size)
 		end = table->size;
 	record.image = process->image;
-	if (start >= end ||
-	    !send_with_user_data(&record.head, sizeof(record), table->entries + start, end - start))
+	if (start >= end || !send_names_record(&record, table->entries + start, end - start))
 		return false;
 	process->names_sent = end;
 	/* A huge table must leave room for events. */
