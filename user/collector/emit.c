@@ -28,48 +28,65 @@ static u32 encoded_words(const struct encoded *event)
 	return event->field_words + WORDS_FOR(event->size);
 }
 
-static bool add_id(struct encoded *event, const void *id)
+static inline bool add_id(u64 *fields, u32 *count, const void *id)
 {
-	struct entity_id *place = (struct entity_id *)&event->fields[event->field_words];
+	struct entity_id copy;
 
 	if (!id)
 		return false;
-	memcpy(place, id, sizeof(*place));
-	if (entity_id_is_null(place))
+	memcpy(&copy, id, sizeof(copy));
+	if (entity_id_is_null(&copy))
 		return false;
-	event->field_words += sizeof(*place) / 8;
+	memcpy(fields + *count, &copy, sizeof(copy));
+	*count += sizeof(copy) / 8;
 	return true;
+}
+
+/* Writes all that comes before a payload of `size` bytes, and returns the number of words. */
+static inline u32 encode_fields(const struct event *event, u32 size, u64 *fields)
+{
+	u32 flags = event->is_cut || size < event->size ? EVENT_TRUNCATED : 0, count = 2;
+
+	fields[1] = (u64)event->domain << 32 | event->name;
+	if (event->time) {
+		fields[count++] = event->time;
+		flags |= EVENT_HAS_TIME;
+	}
+	if (add_id(fields, &count, event->id))
+		flags |= EVENT_HAS_ID;
+	if (add_id(fields, &count, event->other))
+		flags |= EVENT_HAS_OTHER;
+	fields[0] = event_long_header(event->op, count + WORDS_FOR(size), flags, -size & 7,
+				      event->detail);
+	return count;
 }
 
 static void encode(const struct event *event, struct encoded *out)
 {
-	bool is_too_long = event->size > EVENT_MAX_PAYLOAD;
-	u32 flags = event->is_cut || is_too_long ? EVENT_TRUNCATED : 0;
-
 	out->payload = event->payload;
-	out->size = is_too_long ? EVENT_MAX_PAYLOAD : event->size;
-	out->fields[1] = (u64)event->domain << 32 | event->name;
-	out->field_words = 2;
-	if (event->time) {
-		out->fields[out->field_words++] = event->time;
-		flags |= EVENT_HAS_TIME;
-	}
-	if (add_id(out, event->id))
-		flags |= EVENT_HAS_ID;
-	if (add_id(out, event->other))
-		flags |= EVENT_HAS_OTHER;
-	out->fields[0] = event_long_header(event->op, encoded_words(out), flags, -out->size & 7,
-					   event->detail);
+	out->size = event->size > EVENT_MAX_PAYLOAD ? EVENT_MAX_PAYLOAD : event->size;
+	out->field_words = encode_fields(event, out->size, out->fields);
+}
+
+/* Most payloads are one number, which is not worth a call. */
+static inline void copy_payload(u64 *words, const void *payload, u32 size)
+{
+	if (!size)
+		return;
+	words[WORDS_FOR(size) - 1] = 0;
+	if (size == sizeof(u64))
+		memcpy(words, payload, sizeof(u64));
+	else if (size == sizeof(u32))
+		memcpy(words, payload, sizeof(u32));
+	else
+		memcpy(words, payload, size);
 }
 
 static void copy_out(u64 *words, const struct encoded *event)
 {
 	for (u32 i = 0; i < event->field_words; i++)
 		words[i] = event->fields[i];
-	if (event->size) {
-		words[encoded_words(event) - 1] = 0;
-		memcpy(words + event->field_words, event->payload, event->size);
-	}
+	copy_payload(words + event->field_words, event->payload, event->size);
 }
 
 /* Hands the batch to the recorders and empties it. The caller then sets its base. */
@@ -266,12 +283,29 @@ static void submit(const struct encoded *event)
 	} while (unlikely(self.buffer && self.buffer->deferred_words));
 }
 
-void emit(const struct event *event)
+static __attribute__((noinline)) void emit_with_care(const struct event *event)
 {
 	struct encoded encoded;
 
 	encode(event, &encoded);
 	submit(&encoded);
+}
+
+void emit(const struct event *event)
+{
+	struct append append;
+	u32 words;
+
+	if (unlikely(gate__detours() || event->size > EVENT_MAX_PAYLOAD || !self.buffer ||
+		     lane__is_stale(&self.buffer->lane) ||
+		     !append__begin(&append, MAX_FIELD_WORDS + WORDS_FOR(event->size)))) {
+		emit_with_care(event);
+		return;
+	}
+	words = encode_fields(event, event->size, append.place);
+	copy_payload(append.place + words, event->payload, event->size);
+	append.place[0] |= append.ticks;
+	append__end(&append, words + WORDS_FOR(event->size));
 }
 
 void emit_short(u64 word)

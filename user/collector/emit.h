@@ -35,31 +35,55 @@ void emit_short(u64 word);
 /* Announces the batch if that is still due, and appends what signal handlers have left. */
 void emit__catch_up(void);
 
-/* emit_short() for a process with no detour: all that most tasks ever run. */
-static inline __attribute__((always_inline)) void emit_short_quickly(u64 word)
-{
-	struct thread_buffer *buffer = self.buffer;
-	u64 fill, age;
+/* An append by the short way, which is open to a process with no detour. */
+struct append {
+	struct thread_buffer *buffer;
+	u64 fill;
+	u64 ticks;
+	u64 *place;
+};
 
-	if (unlikely(!buffer || self.appender)) {
-		emit_short(word);
-		return;
-	}
+/* Returns false unless the batch is young and has room, and nothing else is due. */
+static inline __attribute__((always_inline)) bool append__begin(struct append *append, u32 words)
+{
+	struct thread_buffer *buffer = append->buffer = self.buffer;
+
+	if (unlikely(!buffer || self.appender))
+		return false;
 	self.appender = (u64)__builtin_dwarf_cfa();
 	in_program_order();
-	age = read_counter() - buffer->batch.header.base;
-	fill = buffer->batch.header.fill;
-	if (unlikely(age >= buffer->lifetime || batch_fill_words(fill) >= BATCH_WORDS)) {
+	append->ticks = read_counter() - buffer->batch.header.base;
+	append->fill = buffer->batch.header.fill;
+	if (unlikely(append->ticks >= buffer->lifetime ||
+		     batch_fill_words(append->fill) + words > BATCH_WORDS)) {
 		self.appender = 0;
-		emit_short(word);
-		return;
+		return false;
 	}
-	buffer->batch.words[batch_fill_words(fill)] = word | age;
+	append->place = &buffer->batch.words[batch_fill_words(append->fill)];
+	return true;
+}
+
+static inline __attribute__((always_inline)) void append__end(const struct append *append,
+							      u32 words)
+{
 	in_program_order();
-	buffer->batch.header.fill = fill + BATCH_FILL_ONE_EVENT + 1;
+	append->buffer->batch.header.fill = append->fill + BATCH_FILL_ONE_EVENT + words;
 	in_program_order();
 	self.appender = 0;
 	in_program_order();
-	if (unlikely(buffer->deferred_words))
+	if (unlikely(append->buffer->deferred_words))
 		emit__catch_up();
+}
+
+/* All that most tasks ever run. */
+static inline __attribute__((always_inline)) void emit_short_quickly(u64 word)
+{
+	struct append append;
+
+	if (unlikely(!append__begin(&append, 1))) {
+		emit_short(word);
+		return;
+	}
+	*append.place = word | append.ticks;
+	append__end(&append, 1);
 }
