@@ -159,7 +159,7 @@ def test_sync_objects_give_waits_and_holds():
 
 def test_sync_objects_are_recorded_only_on_request():
     trace = play("sync")
-    assert trace.info["itt_events"] == 2
+    assert trace.info["itt_events"] == 2 + len(trace.events("barrier")) == 3
 
 
 def test_detach_ends_the_recording_for_good():

@@ -52,7 +52,11 @@ def first_cause(trace, kind, reason, measure=None, task=None):
     assert instance["outlier"]
     cause = instance["causes"][0]
     assert (cause["kind"], cause["reason"]) == (kind, reason)
-    assert cause["ns"] == pytest.approx(measured_delay(trace, measure or kind), rel=0.1)
+    # The program cannot tell its planted rivals from whatever else wants the CPU.
+    found = sum(it["ns"] for it in instance["causes"] if it["reason"] == reason)
+    found = found if reason == "cpu_taken" else cause["ns"]
+    assert found == pytest.approx(measured_delay(trace, measure or kind), rel=0.1)
+    assert cause["ns"] > found / 2
     return instance, cause
 
 

@@ -71,6 +71,22 @@ static int sleep_and_move(void)
 	return made_up__end(&trace, 1000);
 }
 
+static void test_a_thread_that_left_unseen_is_not_running(void **state)
+{
+	struct made_up_trace trace;
+	struct seen seen;
+
+	made_up__begin(&trace, "a");
+	made_up__switch(&trace, 1, 10, 0, SWITCH_RUNNABLE, THREAD);
+	made_up__batch(&trace, 1, THREAD, 0, 0, WORDS(begin_word(1, 20)));
+	made_up__switch(&trace, 1, 100, THREAD + 1, SWITCH_SLEEPING, 0);
+	made_up__switch(&trace, 0, 300, 0, SWITCH_RUNNABLE, THREAD);
+	made_up__batch(&trace, 0, THREAD, 1, 300, WORDS(end_word(50)));
+	seen = play(made_up__end(&trace, 1000), (struct filter){});
+	assert_span(&seen.spans[0], 'a', 0, (s64[]){ 130, 0, 0, 200 });
+	assert_int_equal(seen.summary.unseen_switches, 1);
+}
+
 static void test_a_task_follows_its_thread_across_cpus(void **state)
 {
 	struct seen seen = play(sleep_and_move(), (struct filter){});
@@ -180,6 +196,7 @@ static void test_the_counter_follows_its_changing_rate(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_a_thread_that_left_unseen_is_not_running),
 		cmocka_unit_test(test_a_task_follows_its_thread_across_cpus),
 		cmocka_unit_test(test_a_range_cuts_what_crosses_its_edges),
 		cmocka_unit_test(test_an_event_that_comes_seconds_late_keeps_its_split),

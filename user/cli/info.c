@@ -97,6 +97,7 @@ static void print_json(struct output *out, struct info *info)
 	json__unsigned(&json, "events", summary->itt_events + summary->sched_events);
 	json__unsigned(&json, "itt_events", summary->itt_events);
 	json__unsigned(&json, "sched_events", summary->sched_events);
+	json__unsigned(&json, "unseen_switches", summary->unseen_switches);
 	json__unsigned(&json, "process_events", summary->process_events);
 	json__unsigned(&json, "blocking_stacks", summary->blocking_stacks);
 	json__unsigned(&json, "samples", summary->samples);

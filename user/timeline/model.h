@@ -256,8 +256,9 @@ struct trace_summary {
 	s64 real_offset; /* add this to a time to get CLOCK_REALTIME */
 	bool complete;	 /* false if the file was cut off or damaged */
 	u64 itt_events;
-	u64 sched_events;   /* switches and wake-ups */
-	u64 process_events; /* forks, execs, exits and renames */
+	u64 sched_events;    /* switches and wake-ups */
+	u64 unseen_switches; /* that must have happened, and that the kernel did not report */
+	u64 process_events;  /* forks, execs, exits and renames */
 	u64 samples;
 	u64 blocking_stacks;
 	u64 lost[LOSS_KINDS];

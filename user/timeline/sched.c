@@ -85,6 +85,21 @@ static void take_cpu(struct timeline *timeline, struct thread_node *thread, u32 
 	thread->blocking_stack = NULL;
 }
 
+/* Some kernels hide the switches of certain threads. When such a one left is not known. */
+static void check_holder(struct timeline *timeline, u32 cpu, u32 prev_tid, u32 next_tid)
+{
+	u32 *holder_tid = vec_at(&timeline->threads.holder_by_cpu, cpu);
+	struct thread_node *holder =
+		*holder_tid == prev_tid ? NULL
+					: map__get(&timeline->threads.threads_by_id, *holder_tid);
+
+	if (holder && holder->thread.state == STATE_RUNNING && holder->thread.cpu == cpu) {
+		timeline->summary.unseen_switches += timeline->is_in_range;
+		enter_state(timeline, holder, STATE_UNKNOWN);
+	}
+	*holder_tid = next_tid;
+}
+
 static void on_switch(struct timeline *timeline, const struct record_switch *record, u32 cpu)
 {
 	struct thread_node *prev =
@@ -94,6 +109,7 @@ static void on_switch(struct timeline *timeline, const struct record_switch *rec
 
 	if (record->next_tid)
 		timeline__set_comm(timeline, next, record->next_comm);
+	check_holder(timeline, cpu, record->head.tid, record->next_tid);
 	leave_cpu(timeline, prev, record->prev_state, cpu);
 	take_cpu(timeline, next, cpu);
 	show(timeline,

@@ -21,6 +21,7 @@ void threads__deinit(struct threads *threads)
 	vec_free(&threads->threads);
 	vec_free(&threads->processes);
 	vec_free(&threads->idle_by_cpu);
+	vec_free(&threads->holder_by_cpu);
 	vec_free(&threads->thread_indexes.free);
 	vec_free(&threads->process_indexes.free);
 	vec_free(&threads->track_indexes.free);

@@ -58,6 +58,7 @@ struct threads {
 	VEC(struct thread_node *) threads;
 	VEC(struct process_node *) processes;
 	VEC(struct thread_node *) idle_by_cpu;
+	VEC(u32) holder_by_cpu; /* the tid that the last switch went to */
 	struct indexes thread_indexes, process_indexes, track_indexes;
 };
 
