@@ -8,6 +8,9 @@ import pytest
 
 from harness import processes
 
+# Keeps time-sync lines out of the machine's own ftrace buffer, in fixtures of any scope.
+os.environ["SEATRACE_TRACE_MARKER"] = "/dev/null"
+
 
 @pytest.fixture(autouse=True)
 def sandbox(monkeypatch):

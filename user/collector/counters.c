@@ -10,6 +10,7 @@
 #include "collector/handles.h"
 #include "collector/keys.h"
 #include "collector/times.h"
+#include "collector/tracers.h"
 
 struct counter {
 	__itt_counter_info_t info; /* what the client sees; extra2 leads back here */
@@ -84,15 +85,21 @@ static struct counter *counter_of(__itt_counter_info_t *info)
 	return entry && entry->kind == NAME_COUNTER ? counter : counter__adopt(info);
 }
 
-static void emit_sample(const struct counter *counter, u32 domain, u64 time, const void *value)
+static void emit_sample(const struct counter *counter, const __itt_domain *domain, u64 time,
+			const void *value)
 {
 	const __itt_domain *own_domain = __atomic_load_n(&counter->domain, __ATOMIC_RELAXED);
 
-	if (!gate__is_open() || (own_domain && !own_domain->flags))
+	if (!gate__listeners() || (own_domain && !own_domain->flags))
+		return;
+	if (gate__has_tracers())
+		tracers__counter(domain ?: own_domain, counter->info.nameA ?: "",
+				 counter->entry->detail, value);
+	if (!gate__is_open())
 		return;
 	emit(&(struct event){ .op = OP_COUNTER,
 			      .detail = counter->entry->detail,
-			      .domain = domain ?: counter->entry->owner,
+			      .domain = domain__id(domain) ?: counter->entry->owner,
 			      .name = counter->entry->id,
 			      .time = time,
 			      .payload = value,
@@ -100,7 +107,7 @@ static void emit_sample(const struct counter *counter, u32 domain, u64 time, con
 	code__add_stack();
 }
 
-static void add(struct counter *counter, u32 domain, u64 delta)
+static void add(struct counter *counter, const __itt_domain *domain, u64 delta)
 {
 	u64 total;
 
@@ -123,7 +130,7 @@ static void counter_set_value_ex(void *handle, const __itt_clock_domain *clock, 
 		memcpy(&total, value, sizeof(total));
 		__atomic_store_n(&counter->total, total, __ATOMIC_RELAXED);
 	}
-	emit_sample(counter, 0, own_time(clock, timestamp), value);
+	emit_sample(counter, NULL, own_time(clock, timestamp), value);
 }
 
 static void counter_set_value(void *handle, const void *value)
@@ -172,12 +179,12 @@ static void bind_context_metadata_to_counter(void *handle, size_t count,
 
 static void counter_inc_delta(void *handle, u64 delta)
 {
-	add(counter_of(handle), 0, delta);
+	add(counter_of(handle), NULL, delta);
 }
 
 static void counter_dec_delta(void *handle, u64 delta)
 {
-	add(counter_of(handle), 0, -delta);
+	add(counter_of(handle), NULL, -delta);
 }
 
 static void counter_inc(void *handle)
@@ -195,7 +202,7 @@ static void counter_inc_delta_v3(const __itt_domain *domain, const __itt_string_
 				 u64 delta)
 {
 	if (name)
-		add(intern_counter(name->strA, 0, VALUE_U64), domain__id(domain), delta);
+		add(intern_counter(name->strA, 0, VALUE_U64), domain, delta);
 }
 
 static void counter_dec_delta_v3(const __itt_domain *domain, const __itt_string_handle *name,

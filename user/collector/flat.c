@@ -11,6 +11,7 @@
 
 #include "collector/entry_point.h"
 #include "collector/handles.h"
+#include "collector/marker_file.h"
 #include "wire/counter.h"
 #include "wire/event.h"
 
@@ -121,7 +122,7 @@ void itt_marker(void *domain, uint64_t id, void *name, int scope, uint64_t times
 
 void itt_task_begin(void *domain, uint64_t id, uint64_t parent, void *name, uint64_t timestamp)
 {
-	if (gate__is_dormant() || !is_enabled(domain))
+	if (!gate__listeners() || !is_enabled(domain))
 		return;
 	if (timestamp)
 		itt.task_begin_ex(domain, NULL, timestamp, optional_id(domain, id),
@@ -132,7 +133,7 @@ void itt_task_begin(void *domain, uint64_t id, uint64_t parent, void *name, uint
 
 void itt_task_end(void *domain, uint64_t timestamp)
 {
-	if (gate__is_dormant() || !is_enabled(domain))
+	if (!gate__listeners() || !is_enabled(domain))
 		return;
 	if (timestamp)
 		itt.task_end_ex(domain, NULL, timestamp);
@@ -242,4 +243,5 @@ uint64_t itt_get_timestamp(void)
 
 void itt_write_time_sync_markers(void)
 {
+	marker_file__sync_time();
 }

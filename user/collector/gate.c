@@ -13,6 +13,10 @@ __attribute__((section(".probes"), used)) volatile struct gate gate = { .detours
 	__asm__(".set seatrace_" #probe "_semaphore, gate + " #offset)
 
 SEMAPHORE(batch, batch_semaphore, 0);
+SEMAPHORE(task_begin, event_semaphore, 4);
+SEMAPHORE(task_end, event_semaphore, 4);
+SEMAPHORE(marker, event_semaphore, 4);
+SEMAPHORE(counter, event_semaphore, 4);
 SEMAPHORE(sync, class_semaphores[CLASS_SYNC], 12);
 SEMAPHORE(heap, class_semaphores[CLASS_HEAP], 14);
 
@@ -42,4 +46,25 @@ __attribute__((noinline)) void gate__show_batch(const struct batch_header *heade
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	STAP_PROBE1(seatrace, batch, header);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+/* Not inlined either, which also leaves the arguments in registers, where every tool finds them. */
+__attribute__((noinline)) void gate__show_task_begin(const char *domain, const char *name)
+{
+	STAP_PROBE2(seatrace, task_begin, domain, name);
+}
+
+__attribute__((noinline)) void gate__show_task_end(const char *domain)
+{
+	STAP_PROBE1(seatrace, task_end, domain);
+}
+
+__attribute__((noinline)) void gate__show_marker(const char *domain, const char *name)
+{
+	STAP_PROBE2(seatrace, marker, domain, name);
+}
+
+__attribute__((noinline)) void gate__show_counter(const char *domain, const char *name, s64 value)
+{
+	STAP_PROBE3(seatrace, counter, domain, name, value);
 }

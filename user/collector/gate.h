@@ -33,7 +33,13 @@ struct gate {
 	union {
 		struct {
 			u16 batch_semaphore;
-			u16 file_sink; /* 1 while batches also go to a folder */
+			u16 file_sink;	     /* 1 while batches also go to a folder */
+			u16 event_semaphore; /* shared by the per-event probes */
+			u16 marker_sink;     /* 1 while events go to trace_marker */
+		};
+		struct {
+			u32 recorders; /* who takes batches */
+			u32 tracers;   /* who takes single events */
 		};
 		u64 listeners;
 	};
@@ -44,9 +50,24 @@ struct gate {
 
 extern internal volatile struct gate gate;
 
+/* 0 if nobody listens, and at most ONLY_RECORDERS if no other tracer does. */
+static inline u64 gate__listeners(void)
+{
+	return __atomic_load_n(&gate.listeners, __ATOMIC_RELAXED);
+}
+
+#define ONLY_RECORDERS __UINT32_MAX__
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "recorders must be the low half");
+
+/* Whether no batches are wanted. Other tracers may still listen. */
 static inline bool gate__is_dormant(void)
 {
-	return !__atomic_load_n(&gate.listeners, __ATOMIC_RELAXED);
+	return !__atomic_load_n(&gate.recorders, __ATOMIC_RELAXED);
+}
+
+static inline bool gate__has_tracers(void)
+{
+	return unlikely(__atomic_load_n(&gate.tracers, __ATOMIC_RELAXED));
 }
 
 static inline bool gate__has_folder(void)
@@ -74,7 +95,7 @@ static inline bool gate__is_open_to(enum event_class class)
 	return (gate.class_semaphores[class] | gate.file_classes[class]) && gate__is_open();
 }
 
-/* For our own loader: a word that is 0 while the collector is dormant, to test without a call. */
+/* For our own loader: a word that is 0 while nobody listens, to test without a call. */
 exported const volatile u64 *seatrace_listeners(void);
 
 /* Returns whether the detour was in force before. */
@@ -84,3 +105,9 @@ struct batch_header;
 
 /* Fires seatrace:batch. When it returns, every attached recorder has seen the batch. */
 void gate__show_batch(const struct batch_header *header);
+
+/* These fire the per-event probes. No text may be NULL. */
+void gate__show_task_begin(const char *domain, const char *name);
+void gate__show_task_end(const char *domain);
+void gate__show_marker(const char *domain, const char *name);
+void gate__show_counter(const char *domain, const char *name, s64 value);

@@ -10,6 +10,9 @@
 #include "collector/filter.h"
 #include "collector/handles.h"
 #include "collector/keys.h"
+#include "collector/marker_file.h"
+#include "collector/systrace.h"
+#include "wire/time_sync.h"
 
 #define CUT_KEY "__sea_cut"
 
@@ -49,6 +52,8 @@ static void take_features(const char *text)
 	gate.file_classes[CLASS_SYNC] = !!strstr(text, "sync");
 	gate.file_classes[CLASS_HEAP] =
 		strstr(text, "heap") || strstr(text, "memcount") || strstr(text, "memstat");
+	if (strstr(text, "systrace"))
+		systrace__start();
 }
 
 /* After the constructors of what it uses, and before that of stacks. */
@@ -61,10 +66,13 @@ __attribute__((constructor(150))) static void read_variables(void)
 	say("collector " SEATRACE_VERSION " is loaded");
 	settings.ring_seconds = count_variable("INTEL_SEA_RING");
 	settings.autocut_bytes = (u64)count_variable("INTEL_SEA_AUTOCUT") << 20;
+	marker_file__choose(variable(TRACE_MARKER_VARIABLE));
 	take_features(variable("INTEL_SEA_FEATURES"));
 	filter__load(variable("INTEL_SEA_FILTER"));
 	if (*prefix)
 		folder__move(prefix);
+	if (*prefix || gate.marker_sink)
+		marker_file__sync_time();
 	errno = saved_errno;
 }
 
@@ -83,6 +91,13 @@ static void cut(const char *name)
 				      .name = string__id(string_handle_create(name)) });
 }
 
+/* The old folder ends here and the new one starts, and either may be merged with ftrace's. */
+static void set_folder(const char *prefix)
+{
+	folder__move(prefix);
+	marker_file__sync_time();
+}
+
 bool settings__take_command(const char *key, const char *value)
 {
 	if (!key)
@@ -90,10 +105,12 @@ bool settings__take_command(const char *key, const char *value)
 	if (!strcmp(key, CUT_KEY))
 		cut(value);
 	else if (!strcmp(key, "__sea_set_folder"))
-		folder__move(value);
+		set_folder(value);
 	else if (!strcmp(key, "__sea_set_ring"))
 		__atomic_store_n(&settings.ring_seconds, parse_count(key, value), __ATOMIC_RELAXED);
-	else /* Every trace is on the kernel's clock already. */
-		return !strcmp(key, "__sea_ftrace_sync");
+	else if (!strcmp(key, "__sea_ftrace_sync"))
+		marker_file__sync_time();
+	else
+		return false;
 	return true;
 }

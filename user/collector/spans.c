@@ -4,6 +4,7 @@
 #include "collector/entry_point.h"
 #include "collector/handles.h"
 #include "collector/times.h"
+#include "collector/tracers.h"
 
 /* Fills in what the callers have in common. */
 static void emit_in(const __itt_domain *domain, const __itt_string_handle *name, struct event event)
@@ -17,6 +18,8 @@ static void task_begin_overlapped_ex(const __itt_domain *domain, const __itt_clo
 				     u64 timestamp, __itt_id id, __itt_id parent,
 				     const __itt_string_handle *name)
 {
+	if (gate__has_tracers())
+		tracers__begin_span(SPAN_OVERLAPPED, domain, &id, name);
 	if (gate__is_open())
 		emit_in(domain, name,
 			(struct event){ .op = OP_SPAN_BEGIN,
@@ -41,6 +44,8 @@ static void task_end_overlapped_ex(const __itt_domain *domain, const __itt_clock
 					.detail = SPAN_OVERLAPPED,
 					.time = own_time(clock, timestamp),
 					.id = &id });
+	if (gate__has_tracers())
+		tracers__end_span(SPAN_OVERLAPPED, domain, &id);
 }
 
 static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
@@ -51,6 +56,8 @@ static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
 static void region_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 			 const __itt_string_handle *name)
 {
+	if (gate__has_tracers())
+		tracers__begin_span(SPAN_REGION, domain, &id, name);
 	if (gate__is_open())
 		emit_in(domain, name,
 			(struct event){ .op = OP_SPAN_BEGIN,
@@ -64,6 +71,8 @@ static void region_end(const __itt_domain *domain, __itt_id id)
 	if (gate__is_open())
 		emit_in(domain, NULL,
 			(struct event){ .op = OP_SPAN_END, .detail = SPAN_REGION, .id = &id });
+	if (gate__has_tracers())
+		tracers__end_span(SPAN_REGION, domain, &id);
 }
 
 static void frame_begin_v3(const __itt_domain *domain, const __itt_id *id)
@@ -111,6 +120,8 @@ static void frame_submit_v3(const __itt_domain *domain, const __itt_id *id, u64 
 static void marker_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp,
 		      __itt_id id, const __itt_string_handle *name, unsigned int scope)
 {
+	if (gate__has_tracers())
+		tracers__marker(domain, name);
 	if (gate__is_open())
 		emit_in(domain, name,
 			(struct event){ .op = OP_MARKER,

@@ -5,6 +5,7 @@
 #include "collector/entry_point.h"
 #include "collector/handles.h"
 #include "collector/times.h"
+#include "collector/tracers.h"
 
 #define SHORT_BEGIN ((u64)OP_SHORT_BEGIN << EVENT_OP_SHIFT)
 #define SHORT_END ((u64)OP_SHORT_END << EVENT_OP_SHIFT)
@@ -22,6 +23,8 @@ struct long_begin {
 
 static __attribute__((noinline)) void begin_in_full(const struct long_begin *begin)
 {
+	if (gate__has_tracers())
+		tracers__begin_task(begin->domain, begin->name, begin->function);
 	if (gate__is_dormant())
 		return;
 	if (gate__is_paused()) {
@@ -50,13 +53,14 @@ static __attribute__((noinline)) void begin_named(const __itt_domain *domain, __
 static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 		       const __itt_string_handle *name)
 {
-	u64 domain_bits, name_bits;
+	u64 listeners = gate__listeners(), domain_bits, name_bits;
 
-	if (gate__is_dormant())
+	if (!listeners)
 		return;
 	domain_bits = domain__short_bits(domain);
 	name_bits = string__short_bits(name);
-	if (unlikely(!domain_bits || !name_bits || gate__detours() & ~DETOUR_CLOCK ||
+	if (unlikely(listeners > ONLY_RECORDERS || !domain_bits || !name_bits ||
+		     gate__detours() & ~DETOUR_CLOCK ||
 		     (id.d1 | id.d2 | id.d3 | parent.d1 | parent.d2 | parent.d3)))
 		begin_named(domain, id, parent, name);
 	else if (unlikely(gate__detours()))
@@ -86,7 +90,7 @@ static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id pare
 }
 
 /* A pause does not hide the end of a task that began before it. */
-static void task_end_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp)
+static void record_end(const __itt_clock_domain *clock, u64 timestamp)
 {
 	if (gate__is_dormant() || gate__detours() & DETOUR_DETACHED)
 		return;
@@ -98,11 +102,23 @@ static void task_end_ex(const __itt_domain *domain, const __itt_clock_domain *cl
 		emit_short(SHORT_END);
 }
 
+/* Other tracers come last here and first in a begin, so that a recorded task has none of their
+ * cost. */
+static __attribute__((noinline)) void task_end_ex(const __itt_domain *domain,
+						  const __itt_clock_domain *clock, u64 timestamp)
+{
+	record_end(clock, timestamp);
+	if (gate__has_tracers())
+		tracers__end_task(domain);
+}
+
 static void task_end(const __itt_domain *domain)
 {
-	if (gate__is_dormant())
+	u64 listeners = gate__listeners();
+
+	if (!listeners)
 		return;
-	if (likely(!gate__detours()))
+	if (likely(listeners <= ONLY_RECORDERS && !gate__detours()))
 		emit_short_quickly(SHORT_END);
 	else
 		task_end_ex(domain, NULL, 0);

@@ -6,11 +6,13 @@
 #include <sys/signalfd.h>
 
 #include "record/capture.h"
+#include "record/time_sync.h"
 #include "util/file.h"
 #include "util/log.h"
 
 /* The size of a round bounds what a reader must hold. */
 #define ROUND_BYTES (32U << 20)
+#define TIME_SYNC_PERIOD NS_PER_S
 #define RECORDER_NICENESS (-15)
 
 struct session {
@@ -18,6 +20,7 @@ struct session {
 	int signal_fd;
 	s64 start;
 	s64 ready;
+	s64 next_time_sync;
 	u64 bytes_at_round;
 };
 
@@ -108,6 +111,10 @@ static int write_clocks(struct session *session, s64 complete_until)
 {
 	struct clock_point point = read_all_clocks();
 
+	if ((s64)point.monotonic >= session->next_time_sync) {
+		time_sync__write();
+		session->next_time_sync = (s64)point.monotonic + TIME_SYNC_PERIOD;
+	}
 	return write_clock_chunk(&session->capture->sink, &point, complete_until);
 }
 
@@ -225,6 +232,7 @@ static int finish(struct session *session)
 	int err = capture->ops->stop(capture, &end);
 
 	capture->result.duration = end - session->start;
+	session->next_time_sync = 0;
 	err = err ?: write_clocks(session, end);
 	err = err ?: write_end_chunk(&capture->sink, end);
 	return err ?: capture->ops->deliver ? capture->ops->deliver(capture) : 0;

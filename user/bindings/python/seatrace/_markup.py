@@ -129,7 +129,9 @@ class ITT:
             self.lib.itt_set_track(outer)
 
     def time_sync(self) -> None:
-        """For old code. It does nothing: traces are on the kernel's clock already."""
+        """Writes the time-sync lines to ftrace's trace_marker, if that can be written."""
+        if self.lib:
+            self.lib.itt_write_time_sync_markers()
 
 
 class Task:
