@@ -4,7 +4,7 @@
 
 # Debian packages
 BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev
-	libsqlite3-dev libxxhash-dev systemtap-sdt-dev)
+	libsqlite3-dev libtraceevent-dev libtracefs-dev libxxhash-dev systemtap-sdt-dev)
 BINDING_PACKAGES=(openjdk-17-jdk-headless python3-pip python3-setuptools python3-wheel)
 TEST_PACKAGES=("${BINDING_PACKAGES[@]}"
 	g++ graphviz sqlite3 libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)

@@ -28,6 +28,7 @@ static const char help[] =
 	"  -d, --duration TIME     stop after this long, as in 500ms or 10s\n"
 	"  -g, --stacks            also the stack wherever a target blocks\n"
 	"  -F, --frequency HZ      also sample the running targets' stacks, as in -F 999\n"
+	"  -e, --event SYSTEM:NAME also a kernel tracepoint; repeats, and takes globs\n"
 	"      --sched WHICH       scheduler events of all threads (default), target or none\n"
 	"      --no-children       only the given processes, at no cost to any other\n"
 	"      --sync              also sync objects: waits and holds\n"
@@ -56,6 +57,7 @@ static const struct option long_options[] = {
 	{ "output", required_argument, NULL, 'o' },
 	{ "stacks", no_argument, NULL, 'g' },
 	{ "frequency", required_argument, NULL, 'F' },
+	{ "event", required_argument, NULL, 'e' },
 	{ "sched", required_argument, NULL, OPT_SCHED },
 	{ "sync", no_argument, NULL, OPT_SYNC },
 	{ "heap", no_argument, NULL, OPT_HEAP },
@@ -126,6 +128,9 @@ static int parse_option(struct record_options *options, int option, char **argv)
 		return STATUS_OK;
 	case 'F':
 		return parse_frequency(&session->sample_hz, optarg);
+	case 'e':
+		vec_push(&session->tracepoints, optarg);
+		return STATUS_OK;
 	case OPT_SCHED:
 		return parse_sched(&session->sched, optarg);
 	case OPT_SYNC:
@@ -156,7 +161,7 @@ int record_options__parse(struct record_options *options, int argc, char **argv)
 
 	*options = (struct record_options){ .output = DEFAULT_TRACE_PATH, .session.ready_fd = -1 };
 	while (!status && !options->showed_help &&
-	       (option = getopt_long(argc, argv, "+:" TARGET_SHORT_OPTIONS "o:gF:h", long_options,
+	       (option = getopt_long(argc, argv, "+:" TARGET_SHORT_OPTIONS "o:e:gF:h", long_options,
 				     NULL)) != -1)
 		status = parse_option(options, option, argv);
 	if (status || options->showed_help)

@@ -18,6 +18,7 @@ struct session_options {
 	u32 ring_bytes; /* 0 for the default */
 	s64 duration;	/* 0 for as long as the targets live */
 	int ready_fd;	/* or -1 */
+	VEC(const char *) tracepoints; /* as -e names them */
 	const char *command_line;
 	/* A prepared command and the collector that it will load, or NULL. */
 	struct launch *launch;
