@@ -47,6 +47,47 @@ int on_class_probe(struct pt_regs *ctx)
 	return 0;
 }
 
+/* Loaded only for -u. It runs in every process that maps the file. */
+SEC("uprobe")
+int on_call(struct pt_regs *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *thread, *process;
+	struct record_call *record;
+	struct output out;
+	u32 sequence;
+	u64 time;
+
+	if (!is_recording || !output__open(&out))
+		return 0;
+	process = make_state(task->group_leader);
+	if (process && !process->is_target)
+		return 0;
+	thread = make_state(task);
+	if (!thread || !process) {
+		count_loss(LOSS_UNREAD, 1);
+		return 0;
+	}
+	sequence = thread->call_sequence++;
+	/* First: if we are preempted, a later time would hold up the records behind this one. */
+	time = bpf_ktime_get_ns();
+	record = output__reserve(&out, sizeof(*record));
+	if (!record) {
+		count_loss(LOSS_ITT, 1);
+		return 0;
+	}
+	*record = (struct record_call){
+		.head = { RECORD_HEAD(RECORD_CALL, *record), .tid = task->pid, .time = time },
+		.pid = task->tgid,
+		.sequence = sequence,
+		.site = bpf_get_attach_cookie(ctx),
+		.sp = PT_REGS_SP(ctx),
+	};
+	bpf_probe_read_user(&record->return_address, sizeof(u64), (void *)PT_REGS_SP(ctx));
+	output__submit(&out, record, sizeof(*record));
+	return 0;
+}
+
 /* Loaded only for -g. It is attached before on_switch, so its record comes before the switch's. */
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_blocking, bool preempted, struct task_struct *prev, struct task_struct *next,

@@ -24,6 +24,7 @@ struct settings {
 	bool start_paused;
 	bool want_sync;
 	bool want_heap;
+	bool want_functions;
 	bool has_rcu_kfuncs;
 };
 
@@ -47,15 +48,16 @@ struct task_state {
 	u32 image;
 	u32 names_sent; /* bytes */
 
-	u64 batch;	  /* its address, or 0 */
-	u64 cursor;	  /* how far it has been sent, as in batch_header.fill */
-	u64 sequence;	  /* events sent or lost */
-	u64 owed_events;  /* this thread's part of cpu_state.owed */
-	u32 tid;	  /* when the batch was announced; an exec can change it */
-	u32 dropped;	  /* batch_header.dropped as last sent */
-	u16 name_version; /* likewise */
-	bool owes_unread; /* its batch could not be read at the last try */
-	bool owes_names;  /* its process has names that are still to be sent */
+	u64 batch;	   /* its address, or 0 */
+	u64 cursor;	   /* how far it has been sent, as in batch_header.fill */
+	u64 sequence;	   /* events sent or lost */
+	u64 owed_events;   /* this thread's part of cpu_state.owed */
+	u32 call_sequence; /* as in record_call */
+	u32 tid;	   /* when the batch was announced; an exec can change it */
+	u32 dropped;	   /* batch_header.dropped as last sent */
+	u16 name_version;  /* likewise */
+	bool owes_unread;  /* its batch could not be read at the last try */
+	bool owes_names;   /* its process has names that are still to be sent */
 	/* The probe's program can be preempted; no other hook drains meanwhile. */
 	bool is_draining;
 };

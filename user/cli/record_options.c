@@ -29,6 +29,8 @@ static const char help[] =
 	"  -g, --stacks            also the stack wherever a target blocks\n"
 	"  -F, --frequency HZ      also sample the running targets' stacks, as in -F 999\n"
 	"  -e, --event SYSTEM:NAME also a kernel tracepoint; repeats, and takes globs\n"
+	"  -u, --function BINARY:FUNCTION\n"
+	"                          also calls of this function, as tasks; repeats, takes globs\n"
 	"      --sched WHICH       scheduler events of all threads (default), target or none\n"
 	"      --no-children       only the given processes, at no cost to any other\n"
 	"      --sync              also sync objects: waits and holds\n"
@@ -58,6 +60,7 @@ static const struct option long_options[] = {
 	{ "stacks", no_argument, NULL, 'g' },
 	{ "frequency", required_argument, NULL, 'F' },
 	{ "event", required_argument, NULL, 'e' },
+	{ "function", required_argument, NULL, 'u' },
 	{ "sched", required_argument, NULL, OPT_SCHED },
 	{ "sync", no_argument, NULL, OPT_SYNC },
 	{ "heap", no_argument, NULL, OPT_HEAP },
@@ -101,6 +104,20 @@ static int parse_frequency(u32 *sample_hz, const char *text)
 	return STATUS_OK;
 }
 
+static int parse_function(struct session_options *session, const char *text)
+{
+	const char *colon = strchr(text, ':');
+
+	if (!colon || colon == text || !colon[1] || colon[1] == ':')
+		return usage_error(
+			"record", "-u takes BINARY:FUNCTION, as in ./server:parse, not '%s'", text);
+	if (session->function_count == MAX_FUNCTION_OPTIONS)
+		return usage_error("record", "-u can be given %d times; use globs",
+				   MAX_FUNCTION_OPTIONS);
+	session->functions[session->function_count++] = text;
+	return STATUS_OK;
+}
+
 static int parse_ready_fd(int *ready_fd, const char *text)
 {
 	s64 fd;
@@ -131,6 +148,8 @@ static int parse_option(struct record_options *options, int option, char **argv)
 	case 'e':
 		vec_push(&session->tracepoints, optarg);
 		return STATUS_OK;
+	case 'u':
+		return parse_function(session, optarg);
 	case OPT_SCHED:
 		return parse_sched(&session->sched, optarg);
 	case OPT_SYNC:
@@ -161,8 +180,8 @@ int record_options__parse(struct record_options *options, int argc, char **argv)
 
 	*options = (struct record_options){ .output = DEFAULT_TRACE_PATH, .session.ready_fd = -1 };
 	while (!status && !options->showed_help &&
-	       (option = getopt_long(argc, argv, "+:" TARGET_SHORT_OPTIONS "o:e:gF:h", long_options,
-				     NULL)) != -1)
+	       (option = getopt_long(argc, argv, "+:" TARGET_SHORT_OPTIONS "o:e:gF:u:h",
+				     long_options, NULL)) != -1)
 		status = parse_option(options, option, argv);
 	if (status || options->showed_help)
 		return status;

@@ -66,7 +66,10 @@ static void explain_silence(const struct record_options *options,
 {
 	char *collector = own_collector_path();
 
-	if (result->saw_collector)
+	if (options->session.function_count)
+		log_warning(
+			"no events: no target called a function of -u; check that it runs that very file, and that the calls are not inlined");
+	else if (result->saw_collector)
 		log_warning(
 			"no ITT events: the collector was loaded, but the program emitted nothing while it was recorded; check that it runs marked-up code%s",
 			options->session.start_paused ? " and calls __itt_resume"

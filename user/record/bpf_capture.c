@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "record/capture.h"
 #include "record/collector_file.h"
+#include "record/functions.h"
 #include "record/rings.h"
 #include "record/stack_capture.h"
 #include "util/log.h"
@@ -19,6 +20,7 @@ struct bpf_capture {
 	struct tracer *tracer;
 	struct rings *rings;
 	struct stack_capture *stacks; /* NULL unless they are asked for */
+	struct functions *functions;  /* likewise */
 	struct probes probes;
 	u64 rounds;
 };
@@ -73,6 +75,9 @@ static int attach(struct capture *capture)
 	if (!err && (options->blocking_stacks || options->sample_hz))
 		err = stack_capture__new(bpf->tracer, capture->targets, capture->sink,
 					 &capture->result.tally, &bpf->stacks);
+	if (!err && options->function_count)
+		err = functions__new(options, capture->targets, &bpf->functions)
+			      ?: functions__attach(bpf->functions, bpf->tracer);
 	if (launch)
 		err = err ?: probes__attach_path(&bpf->probes, options->collector, launch->pid);
 	if (err || !has_running_targets(capture))
@@ -86,6 +91,12 @@ static int start(struct capture *capture)
 {
 	struct bpf_capture *bpf = bpf_capture_of(capture);
 
+	if (bpf->functions) {
+		int err = functions__define(bpf->functions, capture->sink);
+
+		if (err)
+			return err;
+	}
 	tracer__set_recording(bpf->tracer, true);
 	rings__flush_cpus(bpf->rings);
 	return 0;
@@ -158,6 +169,7 @@ static void free_capture(struct capture *capture)
 
 	tracer__set_recording(bpf->tracer, false);
 	stack_capture__free(bpf->stacks);
+	functions__free(bpf->functions);
 	rings__free(bpf->rings);
 	probes__deinit(&bpf->probes);
 	tracer__free(bpf->tracer);
@@ -194,6 +206,7 @@ int bpf_capture__new(const struct session_options *options, struct capture **cap
 				     .want_blocking_stacks = options->blocking_stacks,
 				     .follow_children = !options->no_children,
 				     .start_paused = options->start_paused,
+				     .want_functions = options->function_count,
 				     .want_sync = options->sync,
 				     .want_heap = options->heap };
 	struct bpf_capture *bpf;

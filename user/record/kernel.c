@@ -65,6 +65,7 @@ int kernel__find_features(struct kernel_features *features)
 		.has_exit_mm_release = has_type(btf, "exit_mm_release", BTF_KIND_FUNC),
 		.has_exec_mm_release = has_type(btf, "exec_mm_release", BTF_KIND_FUNC),
 		.has_prepare_exec = has_type(btf, "btf_trace_sched_prepare_exec", BTF_KIND_TYPEDEF),
+		.has_uprobe_multi = has_type(btf, "bpf_uprobe_multi_link", BTF_KIND_STRUCT),
 		.has_rcu_kfuncs = has_type(btf, "bpf_rcu_read_lock", BTF_KIND_FUNC),
 		.preempt_count_offset = preempt_count_offset(btf),
 		.hardirq_mask = has_type(btf, "local_interrupt_disable_state", BTF_KIND_VAR)

@@ -8,6 +8,7 @@ struct kernel_features {
 	bool has_exit_mm_release;
 	bool has_exec_mm_release;
 	bool has_prepare_exec;
+	bool has_uprobe_multi;
 	bool has_rcu_kfuncs;
 	s64 preempt_count_offset; /* see struct settings */
 	u32 hardirq_mask;

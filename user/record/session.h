@@ -7,6 +7,8 @@
 #include "record/tally.h"
 #include "record/targets.h"
 
+#define MAX_FUNCTION_OPTIONS 256
+
 struct session_options {
 	enum sched_scope sched;
 	bool no_children;
@@ -20,6 +22,8 @@ struct session_options {
 	int ready_fd;	/* or -1 */
 	VEC(const char *) tracepoints; /* as -e names them */
 	const char *command_line;
+	const char *functions[MAX_FUNCTION_OPTIONS]; /* each is BINARY:FUNCTION */
+	size_t function_count;
 	/* A prepared command and the collector that it will load, or NULL. */
 	struct launch *launch;
 	const char *collector;

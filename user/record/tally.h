@@ -24,6 +24,8 @@ static inline void tally__add(struct tally *tally, const struct record *record)
 		tally->lost[LOSS_ITT] += batch->dropped;
 	} else if (record->kind == RECORD_SWITCH || record->kind == RECORD_WAKE) {
 		tally->sched_events++;
+	} else if (record->kind == RECORD_CALL) {
+		tally->itt_events++;
 	} else if (record->kind == RECORD_SAMPLE) {
 		tally->samples++;
 	} else if (record->kind == RECORD_BLOCKING) {

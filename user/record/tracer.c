@@ -21,10 +21,17 @@ void release_skeleton(struct bpf_object_skeleton *skeleton);
 #include "util/vec.h"
 
 #define DEBUG_VARIABLE "SEATRACE_DEBUG"
+/* BPF_TRACE_UPROBE_MULTI, of Linux 6.6. */
+#define ATTACH_UPROBE_MULTI 48
+/* Without that, each probe takes about 0.1 s to remove. */
+#define MAX_SINGLE_PROBES 256
 
 struct tracer {
 	struct seatrace_bpf *bpf;
 	VEC(struct bpf_link *) links;
+	VEC(int) multi_links;
+	bool has_multi_links;
+	size_t single_probes;
 	struct cpu_state *cpu_states;
 	u32 cpu_count;
 	u32 ring_bytes;
@@ -83,6 +90,9 @@ static int load(struct tracer *tracer, const struct settings *settings,
 					  !features->has_prepare_exec);
 	bpf_program__set_autoload(bpf->progs.on_blocking, settings->want_blocking_stacks);
 	bpf_program__set_autoload(bpf->progs.on_sample, settings->sample_hz);
+	bpf_program__set_autoload(bpf->progs.on_call, settings->want_functions);
+	if (features->has_uprobe_multi)
+		bpf_program__set_expected_attach_type(bpf->progs.on_call, ATTACH_UPROBE_MULTI);
 	bpf_map__set_autocreate(bpf->maps.stack_ring,
 				settings->want_blocking_stacks || settings->sample_hz);
 	bpf_map__set_max_entries(bpf->maps.stack_ring, MIN(settings->ring_bytes, 1U << 29) * 2);
@@ -108,6 +118,7 @@ int tracer__new(struct settings settings, struct tracer **result)
 	if (err)
 		goto cleanup;
 	tracer->cpu_count = cpus;
+	tracer->has_multi_links = features.has_uprobe_multi;
 	tracer->ring_bytes = settings.ring_bytes;
 	settings.has_rcu_kfuncs = features.has_rcu_kfuncs;
 	settings.hardirq_mask = features.hardirq_mask;
@@ -145,6 +156,9 @@ void tracer__free(struct tracer *tracer)
 	vec_for_each(link, &tracer->links)
 		bpf_link__destroy(*link);
 	vec_free(&tracer->links);
+	vec_for_each(link, &tracer->multi_links)
+		close(*link);
+	vec_free(&tracer->multi_links);
 	if (tracer->cpu_states)
 		munmap(tracer->cpu_states, tracer->cpu_count * sizeof(struct cpu_state));
 	seatrace_bpf__destroy(tracer->bpf);
@@ -191,6 +205,65 @@ int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pi
 		err = attach_probe(tracer, bpf->progs.on_class_probe, path, pid, "sync");
 	if (!err && bpf->rodata->settings.want_heap)
 		err = attach_probe(tracer, bpf->progs.on_class_probe, path, pid, "heap");
+	if (err)
+		err = kernel_failure(-err, action);
+	free(action);
+	free(path);
+	return err;
+}
+
+/* libbpf learned this only in 1.3. */
+static int attach_together(struct tracer *tracer, const struct probe_sites *sites, const char *path,
+			   pid_t pid)
+{
+	struct {
+		u32 program, target, attach_type, link_flags;
+		u64 path, offsets, semaphores, cookies;
+		u32 count, flags, pid, padding;
+	} attr = { .program = bpf_program__fd(tracer->bpf->progs.on_call),
+		   .attach_type = ATTACH_UPROBE_MULTI,
+		   .path = (uintptr_t)path,
+		   .offsets = (uintptr_t)sites->offsets,
+		   .cookies = (uintptr_t)sites->cookies,
+		   .count = sites->count,
+		   .pid = MAX(pid, 0) };
+	int link = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
+
+	if (link < 0)
+		return -errno;
+	vec_push(&tracer->multi_links, link);
+	return 0;
+}
+
+static int attach_singly(struct tracer *tracer, const struct probe_sites *sites, const char *path,
+			 pid_t pid)
+{
+	for (size_t i = 0; i < sites->count; i++) {
+		LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = sites->cookies[i]);
+		struct bpf_link *link = bpf_program__attach_uprobe_opts(
+			tracer->bpf->progs.on_call, pid, path, sites->offsets[i], &options);
+
+		if (!link)
+			return -errno;
+		vec_push(&tracer->links, link);
+	}
+	return 0;
+}
+
+int tracer__attach_sites(struct tracer *tracer, const struct probe_sites *sites, pid_t pid)
+{
+	char *path, *action;
+	int err;
+
+	tracer->single_probes += tracer->has_multi_links ? 0 : sites->count;
+	if (tracer->single_probes > MAX_SINGLE_PROBES)
+		return fail(
+			E2BIG,
+			"-u needs %zu probes or more, and before Linux 6.6 the limit is %d; select fewer functions",
+			tracer->single_probes, MAX_SINGLE_PROBES);
+	path = xasprintf("/proc/self/fd/%d", sites->fd);
+	action = xasprintf("put probes on %s", sites->name);
+	err = (tracer->has_multi_links ? attach_together : attach_singly)(tracer, sites, path, pid);
 	if (err)
 		err = kernel_failure(-err, action);
 	free(action);

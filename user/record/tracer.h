@@ -19,6 +19,18 @@ int tracer__mark_target(struct tracer *tracer, int pidfd);
 /* Attaches to a collector's file, in one process or, with pid -1, in all that map it. */
 int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid);
 
+/* Instructions of one file. Each cookie becomes the `site` of its struct record_call. */
+struct probe_sites {
+	int fd;
+	const char *name;
+	const u64 *offsets;
+	const u64 *cookies;
+	size_t count;
+};
+
+/* Needs settings.want_functions. `pid` is as above. */
+int tracer__attach_sites(struct tracer *tracer, const struct probe_sites *sites, pid_t pid);
+
 /* Does nothing unless the settings ask for samples. */
 int tracer__start_sampling(struct tracer *tracer);
 /* The descriptor of the ring of struct raw_stack, if the settings ask for any. */

@@ -23,6 +23,7 @@ struct symbol {
 	u64 size;
 	size_t name; /* where in `names` */
 	u32 rank;    /* among aliases, the highest is shown */
+	bool is_indirect;
 };
 
 struct build_id {
@@ -89,7 +90,8 @@ static void read_table(struct symbol_file *file, Elf_Data *table, const Elf_Data
 		vec_push(&file->symbols,
 			 (struct symbol){ entry.st_value, entry.st_size, base + entry.st_name,
 					  4 * !!entry.st_size + 2 * (name[entry.st_name] != '_') +
-						  (GELF_ST_BIND(entry.st_info) != STB_LOCAL) });
+						  (GELF_ST_BIND(entry.st_info) != STB_LOCAL),
+					  type == STT_GNU_IFUNC });
 	}
 }
 
@@ -238,11 +240,28 @@ char *demangle(char *name)
 	return plain;
 }
 
-char *symbol_file__name_at(const struct symbol_file *file, u64 address)
+bool symbol_file__has_full_table(const struct symbol_file *file)
+{
+	return file->has_full_table;
+}
+
+bool symbol_file__function(const struct symbol_file *file, size_t index,
+			   struct function_symbol *function)
+{
+	const struct symbol *symbol;
+
+	if (index >= file->symbols.count)
+		return false;
+	symbol = &file->symbols.items[index];
+	*function = (struct function_symbol){ (const char *)file->names.items + symbol->name,
+					      symbol->address, symbol->size, symbol->is_indirect };
+	return true;
+}
+
+bool symbol_file__function_at(const struct symbol_file *file, u64 address,
+			      struct function_symbol *function)
 {
 	size_t low = 0, high = file->symbols.count;
-	const struct symbol *symbol;
-	char *name;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -252,10 +271,18 @@ char *symbol_file__name_at(const struct symbol_file *file, u64 address)
 		else
 			high = middle;
 	}
-	symbol = low ? &file->symbols.items[low - 1] : NULL;
-	if (!symbol || address - symbol->address >= MAX(symbol->size, 1))
+	return low && symbol_file__function(file, low - 1, function) &&
+	       address - function->address < MAX(function->size, 1);
+}
+
+char *symbol_file__name_at(const struct symbol_file *file, u64 address)
+{
+	struct function_symbol function;
+	char *name;
+
+	if (!symbol_file__function_at(file, address, &function))
 		return NULL;
-	name = xstrdup((const char *)file->names.items + symbol->name);
+	name = xstrdup(function.name);
 	if (!file->is_list)
 		name[strcspn(name, "@")] = '\0'; /* its version */
 	return demangle(name);

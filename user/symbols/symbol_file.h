@@ -34,5 +34,21 @@ size_t symbol_file__bytes(const struct symbol_file *file);
 const char *symbol_file__build_id(const struct symbol_file *file);
 /* The demangled name of the function at an address as the file gives it, for free(); or NULL. */
 char *symbol_file__name_at(const struct symbol_file *file, u64 address);
+
+struct function_symbol {
+	const char *name; /* as in the file; it lives as long as that */
+	u64 address;
+	u64 size;
+	bool is_indirect; /* the code picks the function, and is not it */
+};
+
+/* False for a stripped file, which lists only what it exports. */
+bool symbol_file__has_full_table(const struct symbol_file *file);
+/* In order of address, aliases included. Returns false past the last. */
+bool symbol_file__function(const struct symbol_file *file, size_t index,
+			   struct function_symbol *function);
+bool symbol_file__function_at(const struct symbol_file *file, u64 address,
+			      struct function_symbol *function);
+
 /* Takes over `name`, and returns it demangled if it is C++. */
 char *demangle(char *name);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "timeline/calls.h"
 #include "timeline/clock.h"
 #include "timeline/merge.h"
 #include "timeline/spans.h"
@@ -41,6 +42,7 @@ struct timeline {
 	struct threads threads;
 	struct names names;
 	struct stacks stacks;
+	struct map functions; /* by id; see calls.c */
 };
 
 static inline const struct label_node *

@@ -309,6 +309,9 @@ void timeline__play_record(struct timeline *timeline, const struct record *recor
 	case RECORD_EXISTS:
 		timeline__describe_thread(timeline, (const void *)record);
 		break;
+	case RECORD_CALL:
+		timeline__play_call(timeline, record);
+		break;
 	case RECORD_LOSS:
 		on_loss(timeline, (const void *)record, cpu);
 		break;

@@ -51,6 +51,7 @@ static inline struct span_node *open_span(struct timeline *timeline, const struc
 	node->argument_count = 0;
 	node->is_selected = edge->label->is_selected && edge->thread->process->is_selected;
 	node->is_shown = false;
+	node->is_call = false;
 	node->has_own_time = edge->has_own_time;
 	node->is_threadless = span->track;
 	return node;
@@ -166,18 +167,63 @@ static inline void pop_task(struct timeline *timeline, struct task_stack *stack,
 	close_span(timeline, node, time);
 }
 
+void timeline__begin_call(struct timeline *timeline, const struct span_edge *edge,
+			  struct call_frame frame)
+{
+	struct thread_node *thread = edge->thread;
+	struct task_stack *stack = &thread->own_stack, *current = thread->stack;
+	const struct span_node *below = stack->top;
+
+	thread->stack = stack;
+	timeline__begin_task(timeline, edge);
+	thread->stack = current;
+	if (stack->top == below) {
+		stack->hidden--; /* too deep, and no ITT end will come for it */
+		return;
+	}
+	stack->top->is_call = true;
+	stack->top->frame = frame;
+	stack->top->outer_call = stack->call;
+	stack->call = stack->top;
+	stack->call_count++;
+}
+
+static void pop_ended_calls(struct timeline *timeline, struct task_stack *stack, s64 time)
+{
+	while (stack->top && stack->top->is_call && stack->top != stack->call) {
+		stack->top->hidden_below += stack->hidden;
+		pop_task(timeline, stack, time);
+	}
+}
+
+/* Where a call and an ITT task overlap, the task keeps its times and the call is cut with it. */
+void timeline__end_call(struct timeline *timeline, struct task_stack *stack, s64 time, u32 cut)
+{
+	struct span_node *node = stack->call;
+
+	node->span.cut |= node == stack->top ? cut : CUT_END;
+	stack->call = node->outer_call;
+	stack->call_count--;
+	pop_ended_calls(timeline, stack, time);
+}
+
 void timeline__end_task(struct timeline *timeline, struct thread_node *thread, s64 time,
 			bool has_own_time)
 {
 	struct task_stack *stack = thread->stack;
 
+	while (unlikely(stack->call) && stack->call == stack->top && !stack->hidden &&
+	       (stack->top->span.depth >= stack->call_count || stack->top->hidden_below))
+		timeline__end_call(timeline, stack, thread->last_event_time, CUT_END);
 	if (unlikely(stack->hidden)) {
 		stack->hidden--;
-	} else if (unlikely(!stack->top)) {
+	} else if (unlikely(!stack->top || stack->top->is_call)) {
 		timeline->summary.anomalies[ANOMALY_STRAY_END]++;
 	} else {
 		stack->top->has_own_time |= has_own_time;
 		pop_task(timeline, stack, time);
+		if (unlikely(stack->top && stack->top->is_call))
+			pop_ended_calls(timeline, stack, thread->last_event_time);
 	}
 }
 
@@ -188,6 +234,8 @@ static void cut_stack(struct timeline *timeline, struct task_stack *stack, s64 t
 		pop_task(timeline, stack, time);
 	}
 	stack->hidden = 0;
+	stack->call = NULL;
+	stack->call_count = 0;
 }
 
 void timeline__cut_tasks(struct timeline *timeline, struct thread_node *thread, s64 time)
@@ -419,8 +467,14 @@ struct span_node *timeline__find_span(struct timeline *timeline, struct thread_n
 	struct span_node *node = thread->stack->top, *latest;
 	int seen = 0;
 
-	if (entity_id_is_null(id))
-		return thread->stack->hidden ? NULL : node;
+	if (entity_id_is_null(id)) {
+		bool is_hidden = thread->stack->hidden;
+
+		/* The program knows nothing of probed calls. */
+		for (; node && node->is_call && seen < MAX_SEARCH; node = node->next, seen++)
+			is_hidden |= node->hidden_below;
+		return is_hidden ? NULL : node;
+	}
 	latest = map__get(&timeline->spans.open_by_id,
 			  key_of(&(struct span_edge){ .thread = thread, .id = *id }));
 	for (struct span_node *twin = latest; twin && seen < MAX_SEARCH; twin = twin->next, seen++)

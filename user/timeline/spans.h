@@ -10,6 +10,11 @@
 #define MAX_ARGUMENTS 256	       /* on one span */
 #define MAX_ARGUMENT_BYTES (16U << 20) /* on all open spans */
 
+struct call_frame {
+	u64 sp;
+	u64 return_address;
+};
+
 struct span_node {
 	struct span span; /* state_ns holds the thread's totals at the begin, until the end */
 	struct thread_node *thread;
@@ -21,6 +26,9 @@ struct span_node {
 	bool is_shown;	    /* the observer has seen it begin */
 	bool has_own_time;  /* the program gave its start or its end */
 	bool is_threadless; /* no one thread's states apply to it */
+	bool is_call;	    /* a probed function's task; only those have the next two */
+	struct call_frame frame;
+	struct span_node *outer_call;
 	/* For other kinds than tasks. */
 	u64 key;
 	enum scope scope;
@@ -56,6 +64,11 @@ void timeline__end_task(struct timeline *timeline, struct thread_node *thread, s
 void timeline__cut_tasks(struct timeline *timeline, struct thread_node *thread, s64 time);
 /* Cuts the tasks of the tracks that the thread has been using. */
 void timeline__cut_tracks(struct timeline *timeline, struct thread_node *thread, s64 time);
+
+/* Calls nest with the tasks on the thread's own stack. `cut` is CUT_END if it did not return. */
+void timeline__begin_call(struct timeline *timeline, const struct span_edge *edge,
+			  struct call_frame frame);
+void timeline__end_call(struct timeline *timeline, struct task_stack *stack, s64 time, u32 cut);
 
 /* Returns NULL if the begin opened nothing. */
 struct span_node *timeline__begin_span(struct timeline *timeline, const struct span_edge *edge);

@@ -26,6 +26,8 @@ struct process_node {
 struct task_stack {
 	const struct track *track; /* NULL for a thread's own */
 	struct span_node *top;
+	struct span_node *call; /* the innermost probed call that has not returned, or NULL */
+	u32 call_count;		/* of all such */
 	u64 hidden; /* tasks above the top that are not in the trace, and whose ends are to come */
 };
 
@@ -48,6 +50,8 @@ struct thread_node {
 	s64 last_event_time;
 	u64 next_sequence;
 	s64 ended_at; /* or 0 */
+	u32 next_call_sequence;
+	bool is_jumping; /* its last record_call had CALL_JUMPS */
 	bool has_own_name;
 	bool is_kept;
 };

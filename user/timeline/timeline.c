@@ -60,6 +60,7 @@ void timeline__free(struct timeline *timeline)
 	spans__deinit(&timeline->spans);
 	threads__deinit(&timeline->threads);
 	stacks__deinit(&timeline->stacks);
+	map__free_values(&timeline->functions);
 	names__deinit(&timeline->names);
 	vec_free(&timeline->clocks.points);
 	free(timeline);
@@ -153,6 +154,8 @@ static void read_definitions(struct timeline *timeline, const struct chunk *chun
 			timeline__define_frame(timeline, (const void *)record);
 		else if (record->kind == RECORD_STACK && record__as(record, struct record_stack))
 			timeline__define_stack(timeline, (const void *)record);
+		else if (record->kind == RECORD_FUNCTION)
+			timeline__define_function(timeline, record);
 		else if (record->kind == RECORD_EXISTS && record__as(record, struct record_task))
 			timeline__describe_thread(timeline, (const void *)record);
 	}

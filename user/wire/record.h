@@ -31,6 +31,8 @@ enum record_kind {
 	RECORD_TRACEPOINT_FORMAT = 18, /* struct record_tracepoint_format */
 	RECORD_TRACEPOINT = 19,	       /* struct record_tracepoint */
 	RECORD_TRACEPOINT_TEXT = 20,   /* struct record_tracepoint_text */
+	RECORD_CALL = 22,	       /* struct record_call */
+	RECORD_FUNCTION = 23,	       /* struct record_function */
 };
 
 struct record {
@@ -126,6 +128,32 @@ struct record_tracepoint_text {
 	u32 pid;
 	u32 reserved;
 	char texts[]; /* the system, the name and the text, each ended by a NUL */
+};
+
+enum call_flag {
+	CALL_ENTERS = 1 << 0,  /* the first instruction of a probed function */
+	CALL_RETURNS = 1 << 1, /* a return, or a jump to code that has no probes */
+	CALL_JUMPS = 1 << 2,   /* a jump to the start of a probed function */
+};
+
+#define CALL_FLAG_BITS 8
+#define CALL_FLAG_MASK ((1U << CALL_FLAG_BITS) - 1)
+
+/* The thread has reached a probed instruction. */
+struct record_call {
+	struct record head;
+	u32 pid;
+	u32 sequence; /* the thread's earlier records of this kind, stored or lost */
+	u64 site;     /* call_flag, and above those the function's id or 0 */
+	u64 sp;
+	u64 return_address; /* the word at `sp` */
+};
+
+/* A definition. The id is a hash of the texts, so it means the same in every trace. */
+struct record_function {
+	struct record head;
+	u64 id;
+	char texts[]; /* the file's name and the function, each ended by a NUL */
 };
 
 /* The name that a thread gave itself through ITT. */
