@@ -260,9 +260,16 @@ bool transcript__event(struct transcript *transcript, const struct origin *origi
 			transcript__other(transcript, origin, "ftrace", "print", marker);
 		return true;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
-		if (!strcmp(name, readers[i].name))
-			return readers[i].read(transcript, origin, text);
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+		u64 *buffer;
+
+		if (strcmp(name, readers[i].name) != 0)
+			continue;
+		buffer = vec_at(&transcript->buffers, i);
+		*buffer = *buffer ?: origin->buffer + 1ULL;
+		return *buffer != origin->buffer + 1ULL ||
+		       readers[i].read(transcript, origin, text);
+	}
 	transcript__other(transcript, origin, system, name, text);
 	return true;
 }

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "import/folder.h"
+#include "import/ftrace_text.h"
 #include "store/sorter.h"
 #include "store/writer.h"
 #include "util/file.h"
@@ -27,6 +28,7 @@ static bool is_seatrace_file(const u8 *start, size_t size)
 /* The first that fits is taken, so formats with a magic number come before texts. */
 static const struct format formats[] = {
 	{ is_seatrace_file, NULL },
+	{ is_ftrace_text, import_ftrace_text },
 };
 
 static const struct format *recognize(const u8 *start, size_t size)

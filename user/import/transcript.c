@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "import/marker_batches.h"
+#include "store/tracepoint_writer.h"
 
 /* Bounds the memory of all CPUs' chunks together. */
 #define MAX_UNFLUSHED_RECORDS 200000
 /* With more than one switch in this many missing, the recording was limited to some threads. */
-#define FILTERED_RATIO 50
+#define FILTERED_RATIO 10
 
 struct transcript *transcript__new(struct chunk_sink sink, struct clock_evidence *evidence)
 {
@@ -29,12 +30,18 @@ void transcript__free(struct transcript *transcript)
 	marker_batches__deinit(&transcript->batches);
 	map__free_values(&transcript->threads);
 	vec_free(&transcript->cpus);
+	vec_free(&transcript->buffers);
 	free(transcript);
 }
 
 int transcript__error(const struct transcript *transcript)
 {
 	return transcript->error;
+}
+
+bool transcript__is_empty(const struct transcript *transcript)
+{
+	return transcript->start == UINT64_MAX;
 }
 
 struct chunk_builder *transcript__definitions(struct transcript *transcript)
@@ -62,18 +69,24 @@ static void flush_cpus(struct transcript *transcript)
 	transcript->unflushed = 0;
 }
 
-static void put(struct transcript *transcript, u32 number, const struct record *record)
+/* Returns where a CPU's next record goes. */
+static struct chunk_builder *next_place(struct transcript *transcript, u32 number)
 {
 	struct known_cpu *cpu = find_cpu(transcript, number);
 
-	if (transcript->error)
-		return;
+	if (++transcript->unflushed >= MAX_UNFLUSHED_RECORDS)
+		flush_cpus(transcript);
 	if (!cpu->events.encoder)
 		chunk_builder__init(&cpu->events, transcript->sink, CHUNK_EVENTS,
 				    number < TRANSCRIPT_MAX_CPUS ? number : CHUNK_NO_CPU);
-	transcript->error = chunk_builder__add(&cpu->events, record);
-	if (++transcript->unflushed >= MAX_UNFLUSHED_RECORDS)
-		flush_cpus(transcript);
+	return &cpu->events;
+}
+
+static void put(struct transcript *transcript, u32 cpu, const struct record *record)
+{
+	struct chunk_builder *events = next_place(transcript, cpu);
+
+	transcript->error = transcript->error ?: chunk_builder__add(events, record);
 }
 
 static struct record_task task_record(enum record_kind kind, const struct known_thread *thread,
@@ -334,7 +347,14 @@ void transcript__rename(struct transcript *transcript, const struct origin *orig
 void transcript__other(struct transcript *transcript, const struct origin *origin,
 		       const char *system, const char *name, const char *text)
 {
-	transcript__enter(transcript, origin);
+	const struct known_thread *thread = transcript__enter(transcript, origin);
+	struct tracepoint_origin place = { origin->time, thread->tid, thread->pid };
+	struct chunk_builder *events;
+
+	transcript->unflushed += strlen(text) / sizeof(struct record_switch);
+	events = next_place(transcript, origin->cpu);
+	if (!transcript->error)
+		transcript->error = write_tracepoint_text(events, place, system ?: "", name, text);
 }
 
 static u64 add_count(u64 total, u64 count)

@@ -28,6 +28,8 @@ struct origin {
 	/* Tracers note names late, so this one's counts only for a thread that has none. */
 	struct named_thread current;
 	enum wake_context context;
+	/* Of a recording with several buffers, only one gives each of the scheduler's events. */
+	u32 buffer;
 };
 
 enum wake_stage {
@@ -41,6 +43,7 @@ struct transcript;
 struct transcript *transcript__new(struct chunk_sink sink, struct clock_evidence *evidence);
 void transcript__free(struct transcript *transcript);
 int transcript__error(const struct transcript *transcript);
+bool transcript__is_empty(const struct transcript *transcript);
 /*
  * Writes the rest. `facts`, which may be NULL, are as for write_host_chunk() and overrule what the
  * events suggest. A trace that is not complete gets no end chunk.
