@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import re
+import signal
 import time
 from pathlib import Path
 
@@ -238,22 +239,40 @@ def test_record_is_silent_when_it_cannot_sync(instance, name):
     assert "Sync" not in (instance / "trace").read_text()
 
 
+def start_bpftrace(script, **variables):
+    # An interval's first tick comes after every probe is attached.
+    script = script.replace("usdt:", r'interval:ms:20 { print(\"ready\"); } usdt:', 1)
+    script = script.replace("bpftrace", "exec bpftrace -B line -f json")
+    tracer = start("sh", "-c", script, env={"LIB": collector().resolve()} | variables)
+    assert any("ready" in line for line in tracer.stdout), tracer.stderr.read()
+    return tracer
+
+
+def printed_maps(tracer):
+    lines = [json.loads(line) for line in tracer.stdout if line.strip()]
+    assert tracer.wait() == 0
+    maps = [line["data"] for line in lines if line["type"] in ("map", "hist")]
+    return {name: content for each in maps for name, content in each.items()}
+
+
 def bpftrace(word, beside_record):
     """Runs one of the manual's lines, and returns the maps that it prints."""
     app = start(program("traced"), "on_request", env=loading())
     assert app.stdout.readline() == "ready\n"
     recorder = attach(app.pid) if beside_record else None
-    # An interval's first tick comes after every probe is attached.
-    ready = """interval:ms:20 { print(\\"ready\\"); } usdt:"""
-    script = recipe(word).replace("usdt:", ready, 1).replace("bpftrace", "bpftrace -B line -f json")
-    tracer = start("sh", "-c", script, env={"PID": app.pid, "LIB": collector().resolve()})
-    assert any("ready" in line for line in tracer.stdout), tracer.stderr.read()
+    tracer = start_bpftrace(recipe(word), PID=app.pid)
     app.communicate("\n")
-    lines = [json.loads(line) for line in tracer.stdout if line.strip()]
-    assert tracer.wait() == 0
     if recorder:
         assert task_counts(recorder.wait()) == TASKS
-    return {k: v for line in lines if line["type"] in ("map", "hist") for k, v in line["data"].items()}
+    return printed_maps(tracer)
+
+
+@pytest.mark.second_tier
+def test_bpftrace_sees_a_program_that_starts_later():
+    tracer = start_bpftrace(recipe("@tasks").replace("-p $PID", ""))
+    run(program("traced"), env=loading())
+    tracer.send_signal(signal.SIGINT)
+    assert printed_maps(tracer) == {"@tasks": {"test,outer": 500, "test,inner": 1000}}
 
 
 @pytest.mark.second_tier

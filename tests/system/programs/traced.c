@@ -55,7 +55,7 @@ static void everything(void)
 
 static void on_request(void)
 {
-	test_domain();
+	__itt_thread_set_name("main"); /* loads the collector */
 	tell("ready");
 	require(getchar() == '\n');
 	everything();
