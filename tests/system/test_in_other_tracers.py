@@ -241,7 +241,7 @@ def test_record_is_silent_when_it_cannot_sync(instance, name):
 
 def start_bpftrace(script, **variables):
     # An interval's first tick comes after every probe is attached.
-    script = script.replace("usdt:", r'interval:ms:20 { print(\"ready\"); } usdt:', 1)
+    script = script.replace("usdt:", r"interval:ms:20 { print(\"ready\"); } usdt:", 1)
     script = script.replace("bpftrace", "exec bpftrace -B line -f json")
     tracer = start("sh", "-c", script, env={"LIB": collector().resolve()} | variables)
     assert any("ready" in line for line in tracer.stdout), tracer.stderr.read()

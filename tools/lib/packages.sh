@@ -9,7 +9,7 @@ BINDING_PACKAGES=(openjdk-17-jdk-headless python3-pip python3-setuptools python3
 TEST_PACKAGES=("${BINDING_PACKAGES[@]}"
 	g++ graphviz sqlite3 libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
 GUEST_PACKAGES=(qemu-system-x86 busybox-static cpio xz-utils)
-SECOND_TIER_PACKAGES=(nodejs chromium "${GUEST_PACKAGES[@]}")
+SECOND_TIER_PACKAGES=(linux-perf bpftrace nodejs chromium "${GUEST_PACKAGES[@]}")
 LINT_PACKAGES=(git clang-format clang-tidy shellcheck mypy eslint node-typescript)
 
 # conda-forge packages, each unpacked into a folder of its own, without its dependencies
