@@ -153,7 +153,7 @@ static bool on_wakeup_new(struct transcript *transcript, const struct origin *or
 
 static bool on_fork(struct transcript *transcript, const struct origin *origin, char *text)
 {
-	char *at = strstr(text, " pid=");
+	char *at = strstr(text, "pid=");
 	struct named_thread child = {};
 
 	at = at ? strstr(at, " child_comm=") : NULL;
@@ -246,6 +246,8 @@ static char *find_marker(const char *name, char *text)
 	if (strcmp(name, "print") != 0)
 		return NULL;
 	/* The function's name or address comes first. */
+	if (!strncmp(text, "ip=", 3) && strstr(text, " buf="))
+		return strstr(text, " buf=") + strlen(" buf=");
 	colon = text + strcspn(text, ": ");
 	return *colon == ':' ? skip_spaces(colon + 1) : text;
 }

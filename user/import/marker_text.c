@@ -304,6 +304,11 @@ static bool read_clock_mark(struct transcript *transcript, const struct origin *
 	} else if (scan_text(&at, "trace_event_clock_sync: parent_ts=") &&
 		   scan_seconds(&at, &mark.reading, &mark.resolution)) {
 		mark.clock = CLOCK_NAME_MONOTONIC;
+	} else if (scan_text(&at, "trace_event_clock_sync: realtime_ts=") &&
+		   scan_u64(&at, &mark.reading) &&
+		   !__builtin_mul_overflow(mark.reading, NS_PER_MS, &mark.reading)) {
+		mark.clock = CLOCK_NAME_REAL;
+		mark.resolution = NS_PER_MS;
 	} else {
 		return false;
 	}

@@ -7,6 +7,7 @@
 
 #include "import/folder.h"
 #include "import/ftrace_text.h"
+#include "import/trace_dat.h"
 #include "store/sorter.h"
 #include "store/writer.h"
 #include "util/file.h"
@@ -28,6 +29,7 @@ static bool is_seatrace_file(const u8 *start, size_t size)
 /* The first that fits is taken, so formats with a magic number come before texts. */
 static const struct format formats[] = {
 	{ is_seatrace_file, NULL },
+	{ is_trace_dat, import_trace_dat },
 	{ is_ftrace_text, import_ftrace_text },
 };
 

@@ -39,6 +39,11 @@ int transcript__error(const struct transcript *transcript)
 	return transcript->error;
 }
 
+u64 transcript__start(const struct transcript *transcript)
+{
+	return transcript->start;
+}
+
 bool transcript__is_empty(const struct transcript *transcript)
 {
 	return transcript->start == UINT64_MAX;

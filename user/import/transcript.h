@@ -43,6 +43,8 @@ struct transcript;
 struct transcript *transcript__new(struct chunk_sink sink, struct clock_evidence *evidence);
 void transcript__free(struct transcript *transcript);
 int transcript__error(const struct transcript *transcript);
+/* The time of the first event. */
+u64 transcript__start(const struct transcript *transcript);
 bool transcript__is_empty(const struct transcript *transcript);
 /*
  * Writes the rest. `facts`, which may be NULL, are as for write_host_chunk() and overrule what the
