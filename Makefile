@@ -31,7 +31,7 @@ objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(addsuffix /*.c,$(1))))
 COLLECTOR_OBJS := $(call objects,user/collector)
 # All that reads and writes traces, and needs no kernel.
 CORE_OBJS := $(call objects,user/util user/store user/symbols user/import user/timeline \
-	 user/analyze user/export)
+	 user/merge user/analyze user/export)
 CORE_LIBS = $(shell $(PKG_CONFIG) --libs sqlite3 zlib libzstd libdw libelf) -l:libstdc++.so.6 -lm
 RECORD_OBJS := $(call objects,user/record)
 RECORD_LIBS = $(shell $(PKG_CONFIG) --libs libbpf libelf)

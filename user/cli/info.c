@@ -66,10 +66,29 @@ static void put_host(struct json *json, const struct host *host)
 	json__close(json, '}');
 }
 
-static void put_process(struct json *json, struct listed_process *entry)
+static void put_merged_hosts(struct json *json, const struct trace_summary *summary)
+{
+	json__open(json, "hosts", '[');
+	for (u32 i = 0; i < summary->host_count; i++) {
+		json__open(json, NULL, '{');
+		json__string(json, "name", summary->hosts[i].name);
+		json__unsigned(json, "pid_offset", (u64)i * IDS_PER_HOST);
+		json__unsigned(json, "first_cpu", summary->hosts[i].first_cpu);
+		json__unsigned(json, "cpus", summary->hosts[i].cpus);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
+static void put_process(struct json *json, const struct trace_summary *summary,
+			struct listed_process *entry)
 {
 	json__open(json, NULL, '{');
 	json__unsigned(json, "pid", entry->process->pid);
+	if (host_of_id(summary, entry->process->pid)) {
+		json__unsigned(json, "host", entry->process->pid / IDS_PER_HOST);
+		json__unsigned(json, "real_pid", entry->process->pid % IDS_PER_HOST);
+	}
 	json__string(json, "name", entry->process->name);
 	json__unsigned(json, "itt_events", entry->process->itt_events);
 	json__open(json, "threads", '[');
@@ -112,9 +131,11 @@ static void print_json(struct output *out, struct info *info)
 		json__unsigned(&json, anomaly_words[i].key, summary->anomalies[i]);
 	json__close(&json, '}');
 	put_host(&json, &summary->host);
+	if (summary->host_count)
+		put_merged_hosts(&json, summary);
 	json__open(&json, "processes", '[');
 	vec_for_each(entry, &info->processes)
-		put_process(&json, entry);
+		put_process(&json, summary, entry);
 	json__close(&json, ']');
 	json__end_line(&json);
 }
@@ -170,6 +191,20 @@ static void add_process_rows(struct table *table, void *context)
 	}
 }
 
+static void print_hosts(struct output *out, const struct trace_summary *summary)
+{
+	const struct host *host = &summary->host;
+
+	if (!summary->host_count)
+		print_fact(out, "Host",
+			   xasprintf("%s, Linux %s, %s, %u CPU%s", host->name, host->kernel,
+				     host->machine, host->cpus, host->cpus == 1 ? "" : "s"));
+	for (u32 i = 0; i < summary->host_count; i++)
+		print_fact(out, i ? "" : "Hosts",
+			   xasprintf("%s: pids plus %u, CPUs plus %u", summary->hosts[i].name,
+				     i * IDS_PER_HOST, summary->hosts[i].first_cpu));
+}
+
 static void print_text(struct output *out, struct info *info, const char *path)
 {
 	static const struct column columns[] = {
@@ -185,9 +220,7 @@ static void print_text(struct output *out, struct info *info, const char *path)
 	print_fact(out, "File",
 		   xasprintf("%s, %s, %s", path, format_size(info->size).text,
 			     summary->complete ? "complete" : "cut off or damaged"));
-	print_fact(out, "Host",
-		   xasprintf("%s, Linux %s, %s, %u CPU%s", host->name, host->kernel, host->machine,
-			     host->cpus, host->cpus == 1 ? "" : "s"));
+	print_hosts(out, summary);
 	print_fact(out, "Recorder",
 		   xasprintf("seatrace %s, --sched %s", host->recorder, host->sched));
 	if (*host->command)

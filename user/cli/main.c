@@ -23,6 +23,7 @@ static const struct command commands[] = {
 	{ "diff", diff_main, "Compare two traces, per task and per cause" },
 	{ "top", top_main, "Show the report live" },
 	{ "export", export_main, "Convert a trace for Perfetto" },
+	{ "merge", merge_main, "Join seatrace, ftrace and perf recordings" },
 	{ "dump", dump_main, "Print one event a line, in time order" },
 	{ "info", info_main, "Show a trace's host, span, processes, counts and loss" },
 };

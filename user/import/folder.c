@@ -268,15 +268,19 @@ static int add_images(struct folder_import *import, const folder_file_vec *files
 static int write_host(const struct chunk_sink *sink, u64 start, const struct folder_process *first)
 {
 	const char *end = first->facts + sizeof(first->facts);
+	char *boot = xasprintf("boot=%.*s", (int)sizeof(first->boot_id), first->boot_id);
 	VEC(const char *) facts = {};
 	int err;
 
 	for (const char *fact = first->facts; fact < end && *fact; fact += strlen(fact) + 1)
 		vec_push(&facts, fact);
+	*strchrnul(boot, '\n') = '\0';
+	vec_push(&facts, boot);
 	vec_push(&facts, "sched=none");
 	vec_push(&facts, NULL);
 	err = write_host_chunk(sink, start, facts.items);
 	vec_free(&facts);
+	free(boot);
 	return err;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "record/session.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -120,6 +121,18 @@ static int write_clocks(struct session *session, s64 complete_until)
 	return write_clock_chunk(&session->capture->sink, &point, complete_until);
 }
 
+/* Tells merge which recordings share their clocks and pids. Its value is empty without /proc. */
+static char *boot_fact(void)
+{
+	byte_vec id = {};
+	char *fact;
+
+	read_file_at(AT_FDCWD, "/proc/sys/kernel/random/boot_id", 36, &id);
+	fact = xasprintf("boot=%s", (const char *)id.items);
+	vec_free(&id);
+	return fact;
+}
+
 static int begin_trace(struct session *session)
 {
 	const struct capture *capture = session->capture;
@@ -129,11 +142,13 @@ static int begin_trace(struct session *session)
 	const struct save_folder *folder = capture->options->folder;
 	char *features =
 		folder && folder->features ? xasprintf("features=%s", folder->features) : NULL;
+	char *boot = boot_fact();
 	int err;
 
 	session->start = monotonic_now();
 	err = write_host_chunk(&capture->sink, session->start,
-			       (const char *[]){ sched, command, rate, features, NULL });
+			       (const char *[]){ boot, sched, command, rate, features, NULL });
+	free(boot);
 	free(sched);
 	free(command);
 	free(rate);

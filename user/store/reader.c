@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "store/reader.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "util/file.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -65,53 +62,6 @@ int trace_reader__open_fd(int fd, const char *name, struct trace_reader **reader
 	}
 	*reader = opened;
 	return 0;
-}
-
-/* Names come ahead of events only within one CPU, so a trace is read twice, and must be kept. */
-static int spool(int fd, const char *name)
-{
-	int copy = open_temporary_file(), err = MIN(copy, 0);
-	char buffer[1 << 16];
-	ssize_t got;
-	u64 size = 0;
-
-	while (!err && (got = read(fd, buffer, sizeof(buffer)))) {
-		if (got < 0 && errno == EINTR)
-			continue;
-		err = got < 0 ? -errno : write_fully(copy, buffer, got);
-		/* What is no trace may also have no end. */
-		if (!err && !size && memcmp(buffer, TRACE_MAGIC, MIN(got, 8)) != 0)
-			break;
-		size += got;
-	}
-	close(fd);
-	if (!err)
-		return copy;
-	close_fd(&copy);
-	return fail(-err, "cannot copy %s to a temporary file: %s; check TMPDIR and its free space",
-		    name, strerror(-err));
-}
-
-int trace_reader__open(const char *path, struct trace_reader **reader)
-{
-	bool is_stdin = !strcmp(path, "-");
-	const char *name = is_stdin ? "standard input" : path;
-	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			  : open(path, O_RDONLY | O_CLOEXEC);
-	struct stat status;
-
-	if (fd < 0)
-		return fail(errno, "cannot open %s: %s; %s", name, strerror(errno),
-			    errno == EACCES ? "a trace belongs to the user who recorded it"
-					    : "name a trace, or make one with 'seatrace record'");
-	if (fstat(fd, &status) || S_ISDIR(status.st_mode) || isatty(fd)) {
-		close(fd);
-		return fail(EINVAL, "%s is not a seatrace trace; make one with 'seatrace record'",
-			    name);
-	}
-	if (!S_ISREG(status.st_mode))
-		fd = spool(fd, name);
-	return fd < 0 ? fd : trace_reader__open_fd(fd, name, reader);
 }
 
 void trace_reader__close(struct trace_reader *reader)

@@ -6,8 +6,6 @@
 
 struct trace_reader;
 
-/* "-" is standard input, which is copied to a temporary file unless it can seek. */
-int trace_reader__open(const char *path, struct trace_reader **reader);
 /* Takes over `fd`, which must be able to seek. `name` is for messages. */
 int trace_reader__open_fd(int fd, const char *name, struct trace_reader **reader);
 void trace_reader__close(struct trace_reader *reader);

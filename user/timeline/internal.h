@@ -7,6 +7,7 @@
 
 #include "timeline/calls.h"
 #include "timeline/clock.h"
+#include "timeline/hosts.h"
 #include "timeline/merge.h"
 #include "timeline/spans.h"
 #include "timeline/stacks.h"
@@ -25,8 +26,10 @@ struct timeline {
 	enum {
 		STATES_OF_ALL,
 		STATES_OF_TARGETS,
-		STATES_OF_NONE
+		STATES_OF_NONE,
+		STATES_OF_COVERED,
 	} known_states;
+	struct coverage coverage;
 	s64 blind_until; /* scheduler events were lost up to this time */
 	s64 complete_until;
 	s64 alarm; /* or INT64_MAX */

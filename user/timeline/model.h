@@ -235,6 +235,13 @@ struct host {
 	u32 sample_hz;	      /* 0 if no samples were taken */
 };
 
+/* One of several in a merged trace. Each boot of a machine counts as a host. */
+struct merged_host {
+	const char *name;
+	u32 first_cpu;
+	u32 cpus;
+};
+
 /* Limits that were hit, and input that made no sense. */
 enum anomaly {
 	ANOMALY_STRAY_END,	 /* an end whose begin is not in the trace */
@@ -263,4 +270,12 @@ struct trace_summary {
 	u64 blocking_stacks;
 	u64 lost[LOSS_KINDS];
 	u64 anomalies[ANOMALIES];
+	u32 host_count; /* 0 unless there are several */
+	struct merged_host hosts[MAX_HOSTS];
 };
+
+/* Of a pid or tid, whose real value is id % IDS_PER_HOST. NULL unless there are several hosts. */
+static inline const struct merged_host *host_of_id(const struct trace_summary *summary, u32 id)
+{
+	return id / IDS_PER_HOST < summary->host_count ? &summary->hosts[id / IDS_PER_HOST] : NULL;
+}

@@ -6,6 +6,8 @@ static bool has_known_states(const struct timeline *timeline, const struct threa
 {
 	if (!thread->thread.tid || timeline->now < timeline->blind_until)
 		return false;
+	if (unlikely(timeline->known_states == STATES_OF_COVERED))
+		return coverage__has(&timeline->coverage, &thread->thread, timeline->now);
 	return timeline->known_states == STATES_OF_ALL ||
 	       (timeline->known_states == STATES_OF_TARGETS && thread->process->process.is_target);
 }
@@ -261,6 +263,16 @@ static void on_loss(struct timeline *timeline, const struct record_loss *record,
 						     .count = record->count });
 }
 
+static void on_coverage(struct timeline *timeline, const struct record_coverage *record)
+{
+	coverage__add(&timeline->coverage, record);
+	if (record->until > record->head.time)
+		return;
+	vec_for_each(thread, &timeline->threads.threads)
+		if (!has_known_states(timeline, *thread))
+			enter_state(timeline, *thread, STATE_UNKNOWN);
+}
+
 static size_t least_size_of(u32 kind)
 {
 	switch (kind) {
@@ -276,6 +288,8 @@ static size_t least_size_of(u32 kind)
 		return sizeof(struct record_task);
 	case RECORD_LOSS:
 		return sizeof(struct record_loss);
+	case RECORD_COVERAGE:
+		return sizeof(struct record_coverage);
 	case RECORD_SAMPLE:
 	case RECORD_BLOCKING:
 		return sizeof(struct record_at_stack);
@@ -314,6 +328,9 @@ void timeline__play_record(struct timeline *timeline, const struct record *recor
 		break;
 	case RECORD_LOSS:
 		on_loss(timeline, (const void *)record, cpu);
+		break;
+	case RECORD_COVERAGE:
+		on_coverage(timeline, (const void *)record);
 		break;
 	case RECORD_SAMPLE:
 	case RECORD_BLOCKING:

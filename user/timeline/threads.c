@@ -130,7 +130,7 @@ void timeline__set_comm(struct timeline *timeline, struct thread_node *node, con
 	if (!node->has_own_name)
 		thread->name = thread->comm;
 	if (thread->tid == process->pid || (process->pid && !*process->name))
-		process->name = thread->comm;
+		process->name = timeline__name_on_host(timeline, thread->comm, process->pid);
 }
 
 void timeline__set_own_name(struct timeline *timeline, const struct record_thread_name *record)

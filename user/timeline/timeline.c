@@ -62,6 +62,7 @@ void timeline__free(struct timeline *timeline)
 	stacks__deinit(&timeline->stacks);
 	map__free_values(&timeline->functions);
 	names__deinit(&timeline->names);
+	map__free_values(&timeline->coverage.processes);
 	vec_free(&timeline->clocks.points);
 	free(timeline);
 }
@@ -124,6 +125,10 @@ static void read_fact(struct timeline *timeline, const char *fact)
 		host->cpus = cpus;
 	if (!strncmp(fact, "sample_hz=", 10) && parse_integer(fact + 10, 0, NS_PER_S, &hz))
 		host->sample_hz = hz;
+	if (!strncmp(fact, "host=", 5))
+		timeline__add_host(timeline, fact + 5);
+	if (!strncmp(fact, "merged=", 7))
+		timeline->known_states = STATES_OF_COVERED;
 }
 
 static void read_host(struct timeline *timeline, const struct chunk *chunk)
@@ -132,6 +137,8 @@ static void read_host(struct timeline *timeline, const struct chunk *chunk)
 
 	for (; (nul = memchr(at, '\0', end - at)); at = nul + 1)
 		read_fact(timeline, at);
+	if (timeline->known_states == STATES_OF_COVERED)
+		return;
 	if (!strcmp(timeline->summary.host.sched, "none"))
 		timeline->known_states = STATES_OF_NONE;
 	else if (!strcmp(timeline->summary.host.sched, "target"))

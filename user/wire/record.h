@@ -33,6 +33,7 @@ enum record_kind {
 	RECORD_TRACEPOINT_TEXT = 20,   /* struct record_tracepoint_text */
 	RECORD_CALL = 22,	       /* struct record_call */
 	RECORD_FUNCTION = 23,	       /* struct record_function */
+	RECORD_COVERAGE = 28,	       /* struct record_coverage */
 };
 
 struct record {
@@ -239,6 +240,21 @@ struct record_loss {
 	u64 count;
 	u32 what; /* loss_kind */
 	u32 reserved;
+};
+
+/* A merged trace adds this, times the host's number, to every pid and tid but 0. */
+#define IDS_PER_HOST 10000000U
+#define MAX_HOSTS 214
+
+/*
+ * In a merged trace: it has every switch of a process, or with no pid of a host, from head.time to
+ * `until`. One that ends as it begins stands where another ends.
+ */
+struct record_coverage {
+	struct record head;
+	u64 until;
+	u32 pid;
+	u32 host;
 };
 
 /* One instant on every clock. */
