@@ -7,9 +7,9 @@ BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-de
 	libsqlite3-dev libtracecmd-dev libtraceevent-dev libtracefs-dev libxxhash-dev systemtap-sdt-dev)
 BINDING_PACKAGES=(openjdk-17-jdk-headless python3-pip python3-setuptools python3-wheel)
 TEST_PACKAGES=("${BINDING_PACKAGES[@]}"
-	g++ graphviz sqlite3 libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
+	g++ graphviz linux-perf sqlite3 libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
 GUEST_PACKAGES=(qemu-system-x86 busybox-static cpio xz-utils)
-SECOND_TIER_PACKAGES=(linux-perf bpftrace trace-cmd nodejs chromium "${GUEST_PACKAGES[@]}")
+SECOND_TIER_PACKAGES=(bpftrace trace-cmd nodejs chromium "${GUEST_PACKAGES[@]}")
 LINT_PACKAGES=(git clang-format clang-tidy shellcheck mypy eslint node-typescript)
 
 # conda-forge packages, each unpacked into a folder of its own, without its dependencies

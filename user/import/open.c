@@ -7,6 +7,8 @@
 
 #include "import/folder.h"
 #include "import/ftrace_text.h"
+#include "import/perf_data.h"
+#include "import/perf_script.h"
 #include "import/trace_dat.h"
 #include "store/sorter.h"
 #include "store/writer.h"
@@ -30,6 +32,8 @@ static bool is_seatrace_file(const u8 *start, size_t size)
 static const struct format formats[] = {
 	{ is_seatrace_file, NULL },
 	{ is_trace_dat, import_trace_dat },
+	{ is_perf_data, import_perf_data },
+	{ is_perf_script, import_perf_script },
 	{ is_ftrace_text, import_ftrace_text },
 };
 

@@ -1,0 +1,185 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""perf.data and the text of `perf script` open as traces."""
+
+import gzip
+import random
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import Trace, program, run, seatrace, seatrace_binary, start
+
+SAMPLES = ("-k", "mono", "-g", "-e", "cpu-clock", "-F", 999)
+ALL_RECORDS = ("--show-switch-events", "--show-task-events", "--show-lost-events")
+
+TEXT = """\
+my worker 2    10/11    [001]   100.000100:    1000000 cpu-clock:pppH:
+\tffffffff816d92ca clear_page+0x6 ([kernel.kallsyms])
+\t            1234 std::map<int, void (*)(int)>::at(int const&) const+0x1f (/opt/my app (v2)/a)
+\t            1300 (anonymous namespace)::f(int)+0x1 (inlined)
+\t            2000 [unknown] (/usr/lib/libx.so (deleted))
+\t    7fc80ecf2ad7 [unknown] ([unknown])
+
+my worker 2    10/11    [001]   100.000200: sched:sched_switch: my worker 2:11 [120] D ==> dd:12 [120]
+\tffffffff816d0001 perf_trace_sched_switch+0x6 ([kernel.kallsyms])
+\tffffffff816d0002 __schedule+0x6 ([kernel.kallsyms])
+\t            1400 save+0x2 (/opt/a)
+
+dd    12/12    [001]   100.000500: sched:sched_wakeup: my worker 2:11 [120] CPU:001
+dd    12/12    [001]   100.000600: sched:sched_switch: dd:12 [120] R ==> my worker 2:11 [120]
+\tffffffff816d0002 __schedule+0x6 ([kernel.kallsyms])
+
+"""
+
+
+@pytest.fixture(autouse=True)
+def private_build_id_cache(monkeypatch):
+    Path("perfconfig").write_text(f"[buildid]\ndir = {Path('build-ids').resolve()}\n")
+    monkeypatch.setenv("PERF_CONFIG", str(Path("perfconfig").resolve()))
+
+
+def perf_record(*options):
+    return ("perf", "record", "-qNB", "--no-bpf-event", "-o", "perf.data", *options, "--")
+
+
+def perf_script(*options):
+    return from_text(run("perf", "script", "-i", "perf.data", *options).stdout)
+
+
+def from_text(text):
+    Path("perf.txt").write_bytes(text.encode())
+    return Trace(Path("perf.txt"))
+
+
+def functions(event):
+    return [frame["function"] for frame in event["stack"]]
+
+
+def stacks(trace):
+    return Counter((event["tid"], *functions(event)) for event in trace.events("sample"))
+
+
+def test_every_way_of_printing_gives_the_same_samples():
+    run(*perf_record(*SAMPLES, "--sample-cpu"), program("stacks-framed"), "crunch")
+    trace = Trace(Path("perf.data"))
+    count = len(run("perf", "script", "-i", "perf.data", "-GF", "tid").stdout.split())
+    assert (trace.info["samples"], trace.info["sample_hz"]) == (count, 999)
+    assert sum("crunch" in functions(event) for event in trace.events("sample")) > count / 2
+    for options in [
+        (),
+        ("--ns", "--header", *ALL_RECORDS, "--show-mmap-events"),
+        ("-F", "+pid,+misc,+tod"),
+        ("--header", "-F", "comm,pid,tid,cpu,time,event,ip,sym,dso"),
+        ("--header", "-F", "tid,time,period,ip,sym,dso"),
+    ]:
+        printed = perf_script(*options)
+        assert (stacks(printed), printed.info["sample_hz"]) == (stacks(trace), 999), options
+    leaves = Counter(stack[:2] for stack in stacks(trace).elements() if stack[1] == "crunch")
+    assert leaves.items() <= stacks(perf_script("-G")).items()
+    Path("perf.gz").write_bytes(gzip.compress(Path("perf.data").read_bytes()))
+    assert stacks(Trace(Path("perf.gz"))) == stacks(trace)
+
+
+def test_names_and_symbols_with_anything_in_them():
+    trace = from_text(TEXT)
+    (sample,) = trace.events("sample")
+    assert (sample["pid"], sample["tid"], trace.info["sample_hz"]) == (10, 11, 1000)
+    assert [(frame["function"], frame["module"]) for frame in sample["stack"]] == [
+        ("clear_page", "[kernel]"),
+        ("std::map<int, void (*)(int)>::at(int const&) const", "/opt/my app (v2)/a"),
+        ("(anonymous namespace)::f(int)", "[unknown]"),
+        ("libx.so (deleted)+0x2000", "/usr/lib/libx.so (deleted)"),
+        ("[unknown]", "[unknown]"),
+    ]
+    (blocked,) = trace.events("blocked")
+    assert (functions(blocked), blocked["duration_ns"]) == (["__schedule", "save"], 300_000)
+    assert "my worker 2" in seatrace("dump", trace.path).stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TEXT.replace("\n", "\r\n"),
+        "\ufeff" + TEXT,
+        TEXT.expandtabs(),
+        TEXT.rstrip(),
+        TEXT.replace("(/opt/a)\n", "(/opt/a)\n  a.c:12\n"),
+        "# captured on : today\n# cmdline : perf record sh -c a\nb\n#\n" + TEXT,
+    ],
+    ids=["crlf", "bom", "spaces", "no-newline", "srcline", "newline-in-command"],
+)
+def test_text_as_people_save_it(text):
+    expected = from_text(TEXT).dump
+    assert from_text(text).dump == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("dd 12 cpu-clock:", "'tid' and 'time'"),
+        ("dd 12 [001] 101.000000: sched:sched_switch:", "'trace'"),
+        ("dd 12 101.000000: sched:sched_switch: a:1 [1] R ==> b:2 [1]", "'cpu'"),
+        ("dd 12 [001] 101.000000: prev_comm=dd prev_pid=12", "'event'"),
+        ("dd 12 [99999] 101.000000: cpu-clock:", "number"),
+        ("dd\0 12", "NUL"),
+    ],
+)
+def test_a_bad_line_is_named(line, cause):
+    error = seatrace("info", from_text(f"{TEXT}{line}\n").path, status=1).stderr
+    assert "perf.txt, line 17" in error
+    assert cause in error
+
+
+def test_cut_text_is_kept_and_other_counters_are_left_out():
+    trace = from_text(TEXT + "dd 12 [001] 101.000000: 1 page-faults:u: 12 f (a)\ndd 12 [0")
+    warnings = seatrace("info", trace.path).stderr
+    assert "cut off in line 18" in warnings
+    assert "1 samples of other events, such as 'page-faults:u'" in warnings
+    assert (trace.info["samples"], trace.info["complete"]) == (1, False)
+
+
+def test_rate_of_cycles_is_estimated_and_losses_are_counted():
+    lines = [f"a 5 1.{2000 * i:06}: 123456 cpu_core/cycles/P: 12 f (a)\n" for i in range(9)]
+    trace = from_text("".join(lines) + "a 5 2.000000: PERF_RECORD_LOST lost 7\n")
+    assert (trace.info["sample_hz"], trace.info["lost"]["stack"]) == (500, 7)
+
+
+def test_a_switch_that_is_told_twice_counts_once():
+    lines = [
+        "a 5/5 [000] 1.000001: sched:sched_switch: a:5 [120] S ==> b:6 [120]",
+        "a 5/5 [000] 1.000002: PERF_RECORD_SWITCH_CPU_WIDE OUT          next pid/tid:     6/6",
+        "b 6/6 [000] 1.000003: PERF_RECORD_SWITCH_CPU_WIDE IN           prev pid/tid:     5/5",
+        "b 6/6 [000] 1.000004: PERF_RECORD_SWITCH_CPU_WIDE OUT preempt  next pid/tid:     0/0",
+        "swapper 0/0 [000] 1.000005: PERF_RECORD_SWITCH_CPU_WIDE IN     prev pid/tid:     6/6",
+    ]
+    assert from_text("\n".join(lines)).info["sched_events"] == 2
+
+
+def test_switches_of_one_process_need_switch_events():
+    run(*perf_record("-e", "sched:sched_switch"), program("stacks"), "rest")
+    assert "--switch-events" in seatrace("info", "perf.data").stderr
+
+
+def test_stacks_of_switches_are_where_threads_blocked():
+    run(*perf_record("-g", "--switch-events", "-e", "sched:sched_switch"), program("stacks"), "rest")
+    for trace in (Trace(Path("perf.data")), perf_script(*ALL_RECORDS)):
+        assert sum("do_nanosleep" in functions(event) for event in trace.events("blocked")) == 20
+
+
+def test_perf_is_missing_or_fails():
+    Path("perf.data").write_bytes(b"PERFILE2" + bytes(200))
+    assert "'perf script' ended with status" in seatrace("info", "perf.data", status=1).stderr
+    assert "linux-perf" in seatrace("info", "perf.data", env={"PATH": "/none"}, status=1).stderr
+
+
+def test_damaged_text_never_crashes():
+    chance = random.Random(1)
+    records = "a 5/5 [000] 101.000000: PERF_RECORD_"
+    whole = f"{TEXT}{records}COMM exec: a:5/5\n{records}FORK(5:6):(5:5)\n{records}SWITCH OUT\n"
+    for _ in range(60):
+        at = chance.randrange(len(whole))
+        filler = chance.choice(["", "(", ")", ":", " ", "\n", "9" * 30, "x" * 70000])
+        path = from_text(whole[:at] + filler + whole[at + chance.randrange(9) :]).path
+        assert start(seatrace_binary(), "dump", path, stdout=subprocess.DEVNULL).wait() in (0, 1)
