@@ -5,7 +5,7 @@
 #include "collector/gate.h"
 
 /* Opens nothing. An empty path stands for the machine's own file. */
-void marker_file__choose(const char *path);
+void marker_file__choose(const char *given);
 /* Opens the file for marker_file__write(), and returns whether it could. */
 bool marker_file__hold(void);
 /* Returns false if the line was not taken, as while tracing is off. */
