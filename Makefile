@@ -21,8 +21,9 @@ endif
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-format-nonliteral -Wno-unused-parameter $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+TRACE_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I libtracefs))
 ALL_CPPFLAGS := -D_GNU_SOURCE -DSEATRACE_VERSION='"$(VERSION)"' -Iuser -I. -Iinclude \
-	-isystem $(O)/gen $(CPPFLAGS)
+	-isystem $(O)/gen $(TRACE_INCLUDES) $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 $(WARNINGS) $(SANITIZERS) -pthread -MMD -MP $(CFLAGS)
 ALL_LDFLAGS := $(SANITIZERS) -pthread -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
 
@@ -32,9 +33,9 @@ COLLECTOR_OBJS := $(call objects,user/collector)
 # All that reads and writes traces, and needs no kernel.
 CORE_OBJS := $(call objects,user/util user/store user/symbols user/import user/timeline \
 	 user/merge user/analyze user/export)
-CORE_LIBS = $(shell $(PKG_CONFIG) --libs sqlite3 zlib libzstd libdw libelf) -l:libstdc++.so.6 -lm
+CORE_LIBS = $(shell $(PKG_CONFIG) --libs libtraceevent sqlite3 zlib libzstd libdw libelf) -l:libstdc++.so.6 -lm
 RECORD_OBJS := $(call objects,user/record)
-RECORD_LIBS = $(shell $(PKG_CONFIG) --libs libbpf libelf)
+RECORD_LIBS = $(shell $(PKG_CONFIG) --libs libbpf libelf libtracefs)
 CLI_OBJS := $(call objects,user/cli)
 
 .PHONY: all clean

@@ -290,6 +290,20 @@ static void on_sample(void *context, const struct sample *sample)
 	actor->sample_stride = actor->sample_stride * 2 + 1;
 }
 
+static void on_tracepoint(void *context, const struct tracepoint_event *event)
+{
+	struct scene *scene = context;
+
+	for (size_t i = scene->next_window;
+	     i < scene->windows.count && scene->earliest.items[i] <= event->time; i++) {
+		const struct window *window = &scene->windows.items[i];
+
+		if (window->tracepoints && event->time >= window->time.start &&
+		    event->time <= window->time.end)
+			tracepoint_counts__add(window->tracepoints, event);
+	}
+}
+
 static int compare_ends(const void *left, const void *right)
 {
 	const struct window *a = left, *b = right;
@@ -340,7 +354,8 @@ struct observer scene__observer(struct scene *scene)
 				  .point = on_point,
 				  .state = on_state,
 				  .sched = on_sched,
-				  .sample = on_sample };
+				  .sample = on_sample,
+				  .tracepoint = on_tracepoint };
 }
 
 void scene__finish(struct scene *scene)

@@ -7,6 +7,7 @@
 
 #include "analyze/history.h"
 #include "analyze/teams.h"
+#include "analyze/tracepoint_counts.h"
 #include "timeline/timeline.h"
 
 struct actor {
@@ -28,6 +29,7 @@ typedef VEC(struct actor *) actor_vec;
 struct window {
 	struct interval time;
 	void *context;
+	struct tracepoint_counts *tracepoints; /* takes those that fall in it; may be NULL */
 };
 
 struct scene;

@@ -159,7 +159,9 @@ static int replay(struct why *why, struct map *baselines, struct trace_reader *r
 			vec_push(&jobs, (struct job){ why->replay, example, NULL, baseline });
 	}
 	vec_for_each(job, &jobs)
-		vec_push(&windows, (struct window){ job->instance->time, job });
+		vec_push(&windows,
+			 (struct window){ job->instance->time, job,
+					  job->finding ? &job->finding->tracepoints : NULL });
 	why->scene = scene__new(why->replay, windows.items, windows.count, on_window);
 	observer = scene__observer(why->scene);
 	err = timeline__play(why->replay, reader, &observer);
@@ -187,9 +189,11 @@ int why__run(struct why *why, const struct why_options *options, struct timeline
 		return err;
 	for (size_t i = 0; i < count; i++)
 		vec_push(&why->findings,
-			 (struct finding){ .suspect = &chosen[i],
-					   .thread = timeline__thread(
-						   timeline, chosen[i].instance.thread_index) });
+			 (struct finding){
+				 .suspect = &chosen[i],
+				 .tracepoints.thread_index = chosen[i].instance.thread_index,
+				 .thread = timeline__thread(timeline,
+							    chosen[i].instance.thread_index) });
 	/* Culprits may be in any process and domain. */
 	why->replay = timeline__new(
 		&(struct filter){ .from = options->filter.from, .to = options->filter.to });
@@ -199,6 +203,7 @@ int why__run(struct why *why, const struct why_options *options, struct timeline
 			baseline__subtract(map__get(&baselines, (uintptr_t)finding->suspect->usual),
 					   &finding->causes);
 		drop_noise(finding);
+		tracepoint_counts__sort(&finding->tracepoints);
 	}
 	map_for_each(entry, &baselines)
 		baseline__free(entry->value);
@@ -213,6 +218,7 @@ void why__free(struct why *why)
 		vec_for_each(lane, &finding->lanes)
 			vec_free(&lane->history.stretches);
 		vec_free(&finding->lanes);
+		vec_free(&finding->tracepoints.kinds);
 	}
 	vec_free(&why->findings);
 	scene__free(why->scene);

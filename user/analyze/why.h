@@ -19,6 +19,7 @@ struct finding {
 	struct straggler straggler; /* no thread if none was late enough to matter */
 	/* Threads that were running or runnable, on average, while it was runnable. */
 	double demand;
+	struct tracepoint_counts tracepoints;
 	VEC(struct lane) lanes; /* its own thread, then the culprits */
 };
 

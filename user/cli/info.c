@@ -118,6 +118,7 @@ static void print_json(struct output *out, struct info *info)
 	json__unsigned(&json, "sched_events", summary->sched_events);
 	json__unsigned(&json, "unseen_switches", summary->unseen_switches);
 	json__unsigned(&json, "process_events", summary->process_events);
+	json__unsigned(&json, "tracepoint_events", summary->tracepoints);
 	json__unsigned(&json, "blocking_stacks", summary->blocking_stacks);
 	json__unsigned(&json, "samples", summary->samples);
 	json__unsigned(&json, "sample_hz", summary->host.sample_hz);
@@ -232,12 +233,21 @@ static void print_text(struct output *out, struct info *info, const char *path)
 				   summary->process_events));
 	if (summary->blocking_stacks || summary->samples)
 		print_fact(out, "Stacks", describe_stacks(summary));
+	if (summary->tracepoints)
+		print_fact(
+			out, "Kernel",
+			xasprintf("%s tracepoint events", format_count(summary->tracepoints).text));
 	print_fact(out, "Lost",
-		   lost_events(summary) || lost[LOSS_STACK] || lost[LOSS_PROCESS]
+		   lost_events(summary) || lost[LOSS_STACK] || lost[LOSS_PROCESS] ||
+				   lost[LOSS_TRACEPOINT]
 			   ? describe_counts(lost[LOSS_ITT], lost[LOSS_SCHED], lost[LOSS_PROCESS])
 			   : xstrdup("nothing"));
 	if (lost[LOSS_STACK])
 		print_fact(out, "", xasprintf("stacks: %s", format_count(lost[LOSS_STACK]).text));
+	if (lost[LOSS_TRACEPOINT])
+		print_fact(out, "",
+			   xasprintf("tracepoint events: %s",
+				     format_count(lost[LOSS_TRACEPOINT]).text));
 	if (lost[LOSS_UNREAD])
 		print_fact(out, "",
 			   xasprintf("batches of ITT events that could not be read: %s",

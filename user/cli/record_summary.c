@@ -42,6 +42,9 @@ static void explain_loss(const struct session_result *result)
 		log_warning(
 			"lost %s stacks; sample less often, or give the recorder more than the present %s with --buffer-size",
 			format_count(lost[LOSS_STACK]).text, format_size(result->ring_bytes).text);
+	if (lost[LOSS_TRACEPOINT])
+		log_warning("lost %s tracepoint events; name fewer with -e, or raise --buffer-size",
+			    format_count(lost[LOSS_TRACEPOINT]).text);
 	if (lost[LOSS_UNREAD])
 		log_warning(
 			"%s times a thread's events could not be read, so more may be lost than is counted",
@@ -106,6 +109,8 @@ void show_record_summary(const struct record_options *options, const struct sess
 		log_note("with %s stacks of blocked threads and %s samples",
 			 format_count(tally->blocking_stacks).text,
 			 format_count(tally->samples).text);
+	if (options->session.tracepoints.count)
+		log_note("with %s tracepoint events", format_count(tally->tracepoints).text);
 	if (options->session.folder)
 		explain_folder_loss(result);
 	else

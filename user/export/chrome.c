@@ -290,6 +290,23 @@ static void on_sched(void *context, const struct sched_event *event)
 	ftrace_lines__sched(&chrome->lines, event);
 }
 
+static void on_tracepoint(void *context, const struct tracepoint_event *event)
+{
+	struct chrome *chrome = context;
+	const struct row *row = row_of(chrome, event->thread, NULL);
+	struct json *json = &chrome->json;
+
+	begin_event(json, 'i', row->pid, row->tid);
+	put_microseconds(json, "ts", event->time);
+	put_label(chrome, event->label);
+	json__string(json, "s", "t");
+	json__open(json, "args", '{');
+	for (u32 i = 0; i < event->field_count; i++)
+		put_argument(json, event->fields[i].name, &event->fields[i].value);
+	json__close(json, '}');
+	json__close(json, '}');
+}
+
 static void on_loss(void *context, const struct loss *loss)
 {
 	struct chrome *chrome = context;
@@ -378,6 +395,7 @@ int export_chrome(struct timeline *timeline, struct trace_reader *reader, struct
 						 .span_end = on_span_end,
 						 .point = on_point,
 						 .sched = on_sched,
+						 .tracepoint = on_tracepoint,
 						 .loss = on_loss });
 	ftrace_lines__finish(&chrome.lines);
 	write_names(&chrome, timeline);

@@ -161,10 +161,8 @@ static void put_array(struct json *json, const struct value *value)
 	json__close(json, ']');
 }
 
-static void put_value(struct dump *dump, const struct value *value)
+static void put_bare_value(struct json *json, const struct value *value)
 {
-	struct json *json = field(dump, "value");
-
 	if (!value__is_numeric(value)) {
 		json__bytes(json, NULL, value->type == VALUE_TEXT ? escape_json : escape_hex,
 			    value->data, value->count);
@@ -173,6 +171,11 @@ static void put_value(struct dump *dump, const struct value *value)
 	} else {
 		put_array(json, value);
 	}
+}
+
+static void put_value(struct dump *dump, const struct value *value)
+{
+	put_bare_value(field(dump, "value"), value);
 	if (value->truncated)
 		put_flag(dump, "truncated", true);
 }
@@ -402,6 +405,30 @@ static void dump_sample(void *context, const struct sample *sample)
 	end_line(context);
 }
 
+/* The names of fields are identifiers, so they need no escaping. */
+static void dump_tracepoint(void *context, const struct tracepoint_event *event)
+{
+	struct dump *dump = context;
+
+	begin_line(dump, event->time, "kernel", event->thread);
+	if (dump->as_json) {
+		put_name(dump, "system", event->label->domain);
+		put_name(dump, "name", event->label->name);
+	} else {
+		put_label(dump, "name", event->label);
+	}
+	put_cpu(dump, event->cpu);
+	put_flag(dump, "interrupt", event->is_in_interrupt);
+	put_name(dump, "task", event->thread->task ? event->thread->task->label->name : NULL);
+	if (dump->as_json)
+		json__open(&dump->json, "fields", '{');
+	for (u32 i = 0; i < event->field_count; i++)
+		put_bare_value(field(dump, event->fields[i].name), &event->fields[i].value);
+	if (dump->as_json)
+		json__close(&dump->json, '}');
+	end_line(dump);
+}
+
 static void dump_state(void *context, const struct state_span *state)
 {
 	if (!state->stack)
@@ -441,6 +468,7 @@ static int dump_trace(struct timeline *timeline, struct trace_reader *reader, st
 		.sched = dump_sched,
 		.state = dump_state,
 		.sample = dump_sample,
+		.tracepoint = dump_tracepoint,
 		.loss = dump_loss,
 	};
 

@@ -124,6 +124,20 @@ static void put_lanes(struct json *json, const struct finding *finding)
 	json__close(json, ']');
 }
 
+static void put_tracepoints(struct json *json, const struct tracepoint_counts *counts)
+{
+	json__open(json, "tracepoints", '[');
+	vec_for_each(kind, &counts->kinds) {
+		json__open(json, NULL, '{');
+		json__string(json, "system", kind->label->domain);
+		json__string(json, "name", kind->label->name);
+		json__unsigned(json, "own", kind->own);
+		json__unsigned(json, "elsewhere", kind->elsewhere);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
 static void put_finding(struct json *json, const struct why *why, const struct finding *finding)
 {
 	const struct suspect *suspect = finding->suspect;
@@ -143,6 +157,7 @@ static void put_finding(struct json *json, const struct why *why, const struct f
 		put_cause(json, finding, cause);
 	json__close(json, ']');
 	put_straggler(json, &finding->straggler);
+	put_tracepoints(json, &finding->tracepoints);
 	json__bool(json, "oversubscribed", finding__is_oversubscribed(finding, why));
 	json__real(json, "runnable_threads", round(finding->demand * 10) / 10);
 }

@@ -4,6 +4,7 @@
 #include "util/units.h"
 
 #define MAX_FRAMES_SHOWN 6
+#define MAX_TRACEPOINTS_SHOWN 4
 #define AMOUNT_WIDTH 11
 #define INDENT (2 + AMOUNT_WIDTH + 2 + sizeof("runnable") + 1)
 #define BOLD "\033[1m"
@@ -232,6 +233,31 @@ static void print_remarks(struct output *out, const struct why *why, const struc
 			       format_duration(unknown).text);
 }
 
+static void print_tracepoints(struct output *out, const struct tracepoint_counts *counts, bool own)
+{
+	const char *before =
+		own ? "  Kernel events on its thread: " : "  Kernel events elsewhere meanwhile: ";
+	u64 rest = own ? 0 : counts->others;
+	size_t shown = 0;
+
+	vec_for_each(kind, &counts->kinds) {
+		u64 count = own ? kind->own : kind->elsewhere;
+
+		if (!count || shown == MAX_TRACEPOINTS_SHOWN) {
+			rest += count;
+			continue;
+		}
+		output__printf(out, "%s%s ", shown++ ? ", " : before, format_count(count).text);
+		output__name(out, kind->label->domain);
+		output__text(out, *kind->label->domain ? ":" : "");
+		output__name(out, kind->label->name);
+	}
+	if (shown && rest)
+		output__printf(out, " and %s more", format_count(rest).text);
+	if (shown)
+		output__text(out, ".\n");
+}
+
 void print_findings(struct output *out, const struct why *why)
 {
 	vec_for_each(finding, &why->findings) {
@@ -241,5 +267,7 @@ void print_findings(struct output *out, const struct why *why)
 		vec_for_each(cause, &finding->causes)
 			print_cause_lines(out, finding, cause);
 		print_remarks(out, why, finding);
+		print_tracepoints(out, &finding->tracepoints, true);
+		print_tracepoints(out, &finding->tracepoints, false);
 	}
 }

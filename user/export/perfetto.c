@@ -246,6 +246,27 @@ static void on_sample(void *context, const struct sample *sample)
 		callstacks__sample(&perfetto->callstacks, sample);
 }
 
+/* An idle CPU has no thread to show it on, and Perfetto wants a process for each thread. */
+static void on_tracepoint(void *context, const struct tracepoint_event *event)
+{
+	struct perfetto *perfetto = advance(context, event->time);
+	const struct thread *thread = event->thread;
+	u64 track = thread->tid && thread->process->pid
+			    ? tracks__thread(&perfetto->tracks, thread, event->time)
+			    : tracks__named(&perfetto->tracks, 0, "Kernel events", event->time);
+	struct track_event instant =
+		events__begin(&perfetto->events, TYPE_INSTANT, track, event->time, event->label);
+	byte_vec *bytes = &perfetto->packets.bytes;
+
+	if (event->cpu != NO_CPU)
+		annotate_count(bytes, "common_cpu", event->cpu);
+	if (!thread->process->pid)
+		annotate_count(bytes, "common_pid", thread->tid);
+	for (u32 i = 0; i < event->field_count; i++)
+		annotate(bytes, event->fields[i].name, &event->fields[i].value);
+	events__end(&perfetto->events, instant);
+}
+
 static void on_loss(void *context, const struct loss *loss)
 {
 	struct perfetto *perfetto = advance(context, loss->start);
@@ -298,6 +319,7 @@ int export_perfetto(struct timeline *timeline, struct trace_reader *reader, stru
 		.sched = on_sched,
 		.state = on_state,
 		.sample = on_sample,
+		.tracepoint = on_tracepoint,
 		.loss = on_loss,
 	};
 	int err = timeline__play(timeline, reader, &observer);

@@ -28,7 +28,7 @@ struct database {
 	int err;
 	sqlite3_stmt *inserts[TABLES];
 	VEC(bool) written[TABLES]; /* by index, for what is written when first used */
-	s64 last_span, last_point;
+	s64 last_span, last_point, last_kernel_event;
 };
 
 /* Takes the values of its columns in order. */
@@ -344,6 +344,34 @@ static void on_sample(void *context, const struct sample *sample)
 	row__end(db, &row);
 }
 
+static void on_tracepoint(void *context, const struct tracepoint_event *event)
+{
+	struct database *db = context;
+	struct row row = row__begin(db, TABLE_kernel_events);
+
+	row__integer(&row, ++db->last_kernel_event);
+	row__integer(&row, event->time);
+	row__integer_if(&row, event->cpu != NO_CPU, event->cpu);
+	row__integer(&row, event->thread->index);
+	row__task(&row, event->thread->task);
+	row__text(&row, event->label->domain);
+	row__text(&row, event->label->name);
+	row__integer(&row, event->is_in_interrupt);
+	row__end(db, &row);
+	for (u32 i = 0; i < event->field_count; i++) {
+		const struct tracepoint_field *field = &event->fields[i];
+
+		for (u32 position = 0; position < rows_for(&field->value); position++) {
+			row = row__begin(db, TABLE_kernel_fields);
+			row__integer(&row, db->last_kernel_event);
+			row__text(&row, field->name);
+			row__integer(&row, position);
+			row__value(&row, &field->value, position);
+			row__end(db, &row);
+		}
+	}
+}
+
 static void on_loss(void *context, const struct loss *loss)
 {
 	struct row row = row__begin(context, TABLE_losses);
@@ -451,6 +479,7 @@ static int fill(struct database *db, struct trace_reader *reader)
 		.point = on_point,
 		.state = on_state,
 		.sample = on_sample,
+		.tracepoint = on_tracepoint,
 		.loss = on_loss,
 	};
 	int err;

@@ -25,6 +25,9 @@
 	TABLE(states, "thread_id INT, state TEXT, start_ns INT, duration_ns INT, cpu INT, "     \
 		      "reason TEXT, woken_by TEXT, waker_id INT, stack_id INT")                 \
 	TABLE(samples, "time_ns INT, cpu INT, thread_id INT, span_id INT, stack_id INT")        \
+	TABLE(kernel_events, "id INTEGER PRIMARY KEY, time_ns INT, cpu INT, thread_id INT, "    \
+			     "span_id INT, system TEXT, name TEXT, in_interrupt INT")           \
+	TABLE(kernel_fields, "event_id INT, key TEXT, position INT, value")                     \
 	TABLE(stacks, "id INT, depth INT, frame_id INT")                                        \
 	TABLE(frames, "id INTEGER PRIMARY KEY, function TEXT, module TEXT, is_kernel INT")      \
 	TABLE(losses, "what TEXT, start_ns INT, duration_ns INT, cpu INT, thread_id INT, count INT")

@@ -171,6 +171,18 @@ static void on_sched(void *context, const struct sched_event *event)
 	ftrace_lines__sched(&((struct systrace *)context)->lines, event);
 }
 
+/* As an instant: under its own name, readers would expect the kernel's wording of each event. */
+static void on_tracepoint(void *context, const struct tracepoint_event *event)
+{
+	struct output *out;
+
+	if (!event->thread->process->pid)
+		return;
+	out = begin_marker(context, 'I', event->thread, event->time);
+	put_label(out, event->label);
+	output__char(out, '\n');
+}
+
 static void on_loss(void *context, const struct loss *loss)
 {
 	ftrace_lines__loss(&((struct systrace *)context)->lines, loss);
@@ -185,6 +197,7 @@ int export_systrace(struct timeline *timeline, struct trace_reader *reader, stru
 						     .span_end = on_span_end,
 						     .point = on_point,
 						     .sched = on_sched,
+						     .tracepoint = on_tracepoint,
 						     .loss = on_loss });
 
 	ftrace_lines__header(&systrace.lines);

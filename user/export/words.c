@@ -54,7 +54,7 @@ const char *wake_context_word(enum wake_context context)
 
 const char *loss_word(enum loss_kind what)
 {
-	return WORD_FOR(what, "itt", "sched", "process", "unread", "stack");
+	return WORD_FOR(what, "itt", "sched", "process", "unread", "stack", "tracepoint");
 }
 
 const char *state_time_key(enum thread_state state)

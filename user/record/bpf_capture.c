@@ -4,6 +4,8 @@
 #include "record/functions.h"
 #include "record/rings.h"
 #include "record/stack_capture.h"
+#include "record/trace_instance.h"
+#include "record/tracepoint_capture.h"
 #include "util/log.h"
 
 #define SCANS_PER_ROUND 4
@@ -19,8 +21,9 @@ struct bpf_capture {
 	struct capture capture;
 	struct tracer *tracer;
 	struct rings *rings;
-	struct stack_capture *stacks; /* NULL unless they are asked for */
-	struct functions *functions;  /* likewise */
+	struct stack_capture *stacks;		/* NULL unless they are asked for */
+	struct functions *functions;		/* likewise */
+	struct tracepoint_capture *tracepoints; /* likewise */
 	struct probes probes;
 	u64 rounds;
 };
@@ -78,6 +81,8 @@ static int attach(struct capture *capture)
 	if (!err && options->function_count)
 		err = functions__new(options, capture->targets, &bpf->functions)
 			      ?: functions__attach(bpf->functions, bpf->tracer);
+	if (!err && bpf->tracepoints)
+		err = tracepoint_capture__attach(bpf->tracepoints, capture);
 	if (launch)
 		err = err ?: probes__attach_path(&bpf->probes, options->collector, launch->pid);
 	if (err || !has_running_targets(capture))
@@ -99,7 +104,7 @@ static int start(struct capture *capture)
 	}
 	tracer__set_recording(bpf->tracer, true);
 	rings__flush_cpus(bpf->rings);
-	return 0;
+	return bpf->tracepoints ? tracepoint_capture__set_recording(bpf->tracepoints, true) : 0;
 }
 
 static bool has_children(struct capture *capture)
@@ -125,8 +130,9 @@ static int look_for_collectors(struct bpf_capture *bpf, size_t more)
 static int read_rings(struct capture *capture)
 {
 	struct bpf_capture *bpf = bpf_capture_of(capture);
+	int err = bpf->tracepoints ? tracepoint_capture__read(bpf->tracepoints) : 0;
 
-	return rings__read(bpf->rings) ?: look_for_collectors(bpf, 0);
+	return err ?: rings__read(bpf->rings) ?: look_for_collectors(bpf, 0);
 }
 
 static int end_round(struct capture *capture)
@@ -138,6 +144,8 @@ static int end_round(struct capture *capture)
 	err = rings__write_all(bpf->rings, false);
 	if (!err && bpf->stacks)
 		err = stack_capture__write(bpf->stacks, &capture->complete_until);
+	if (!err && bpf->tracepoints)
+		err = tracepoint_capture__write_all(bpf->tracepoints);
 	if (bpf->rounds++ % SCAN_EVERY_ROUNDS == 0)
 		err = err ?: look_for_collectors(bpf, SCANS_PER_ROUND);
 	return err;
@@ -153,6 +161,8 @@ static int stop(struct capture *capture, s64 *end)
 	err = err ?: rings__read(bpf->rings);
 	rings__flush_cpus(bpf->rings);
 	tracer__set_recording(bpf->tracer, false);
+	if (!err && bpf->tracepoints)
+		err = tracepoint_capture__set_recording(bpf->tracepoints, false);
 	*end = monotonic_now();
 	/* A hook that had begun has time to commit, and the last two clock points lie apart. */
 	usleep(1000);
@@ -160,6 +170,8 @@ static int stop(struct capture *capture, s64 *end)
 		bpf->probes.saw_collector_mapped || tracer__saw_collector(bpf->tracer);
 	capture->result.saw_libgomp = bpf->probes.saw_libgomp;
 	err = err ?: rings__write_all(bpf->rings, true);
+	if (!err && bpf->tracepoints)
+		err = tracepoint_capture__write_all(bpf->tracepoints);
 	return err ?: bpf->stacks ? stack_capture__finish(bpf->stacks) : 0;
 }
 
@@ -168,6 +180,7 @@ static void free_capture(struct capture *capture)
 	struct bpf_capture *bpf = bpf_capture_of(capture);
 
 	tracer__set_recording(bpf->tracer, false);
+	tracepoint_capture__free(bpf->tracepoints);
 	stack_capture__free(bpf->stacks);
 	functions__free(bpf->functions);
 	rings__free(bpf->rings);
@@ -221,6 +234,13 @@ int bpf_capture__new(const struct session_options *options, struct capture **cap
 		.tracer = tracer,
 		.probes = { .tracer = tracer, .by_pid = options->no_children },
 	};
+	trace_root__sweep();
+	if (options->tracepoints.count)
+		err = tracepoint_capture__new(options, &bpf->tracepoints);
+	if (err) {
+		free_capture(&bpf->capture);
+		return err;
+	}
 	*capture = &bpf->capture;
 	return 0;
 }

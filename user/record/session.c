@@ -56,6 +56,8 @@ int session__new(const struct session_options *options, struct targets *targets,
 			"-g and -F need root, or CAP_BPF and CAP_PERFMON; run it with sudo, or leave them out");
 	if (options->folder && options->function_count)
 		return fail(EPERM, "-u needs root; run it with sudo, or leave it out");
+	if (options->folder && options->tracepoints.count)
+		return fail(EPERM, "-e needs root; run it with sudo, or leave it out");
 	claim_resources();
 	err = options->folder ? folder_capture__new(&capture) : bpf_capture__new(options, &capture);
 	if (err)

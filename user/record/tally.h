@@ -9,6 +9,7 @@ struct tally {
 	u64 sched_events;
 	u64 samples;
 	u64 blocking_stacks;
+	u64 tracepoints;
 	u64 lost[LOSS_KINDS];
 	u64 bytes; /* before compression */
 };

@@ -13,6 +13,7 @@
 #include "timeline/stacks.h"
 #include "timeline/sweep.h"
 #include "timeline/timeline.h"
+#include "timeline/tracepoints.h"
 
 struct timeline {
 	struct observer observer;
@@ -46,6 +47,7 @@ struct timeline {
 	struct names names;
 	struct stacks stacks;
 	struct map functions; /* by id; see calls.c */
+	struct tracepoints tracepoints;
 };
 
 static inline const struct label_node *

@@ -198,6 +198,23 @@ struct sample {
 	const struct stack *stack;
 };
 
+struct tracepoint_field {
+	const char *name; /* not interned */
+	struct value value;
+};
+
+/* The event of any tracepoint, from `record -e` or from another tool's recording. */
+struct tracepoint_event {
+	s64 time;
+	u32 cpu;		     /* or NO_CPU */
+	const struct thread *thread; /* the one on the CPU */
+	const struct label *label;   /* the system, which may be empty, and the name */
+	const struct tracepoint_field *fields;
+	u32 field_count;
+	bool is_text;	      /* it came printed, and its one field is that text */
+	bool is_in_interrupt; /* as far as is known */
+};
+
 /* A stretch that a thread spent in one state, shown when it ends. */
 struct state_span {
 	const struct thread *thread;
@@ -268,6 +285,7 @@ struct trace_summary {
 	u64 process_events;  /* forks, execs, exits and renames */
 	u64 samples;
 	u64 blocking_stacks;
+	u64 tracepoints;
 	u64 lost[LOSS_KINDS];
 	u64 anomalies[ANOMALIES];
 	u32 host_count; /* 0 unless there are several */

@@ -293,6 +293,10 @@ static size_t least_size_of(u32 kind)
 	case RECORD_SAMPLE:
 	case RECORD_BLOCKING:
 		return sizeof(struct record_at_stack);
+	case RECORD_TRACEPOINT:
+		return sizeof(struct record_tracepoint);
+	case RECORD_TRACEPOINT_TEXT:
+		return sizeof(struct record_tracepoint_text);
 	default:
 		return sizeof(struct record);
 	}
@@ -325,6 +329,12 @@ void timeline__play_record(struct timeline *timeline, const struct record *recor
 		break;
 	case RECORD_CALL:
 		timeline__play_call(timeline, record);
+		break;
+	case RECORD_TRACEPOINT:
+		timeline__play_tracepoint(timeline, (const void *)record, cpu);
+		break;
+	case RECORD_TRACEPOINT_TEXT:
+		timeline__play_tracepoint_text(timeline, (const void *)record, cpu);
 		break;
 	case RECORD_LOSS:
 		on_loss(timeline, (const void *)record, cpu);

@@ -61,6 +61,7 @@ void timeline__free(struct timeline *timeline)
 	threads__deinit(&timeline->threads);
 	stacks__deinit(&timeline->stacks);
 	map__free_values(&timeline->functions);
+	tracepoints__deinit(&timeline->tracepoints);
 	names__deinit(&timeline->names);
 	map__free_values(&timeline->coverage.processes);
 	vec_free(&timeline->clocks.points);
@@ -163,6 +164,9 @@ static void read_definitions(struct timeline *timeline, const struct chunk *chun
 			timeline__define_stack(timeline, (const void *)record);
 		else if (record->kind == RECORD_FUNCTION)
 			timeline__define_function(timeline, record);
+		else if (record->kind == RECORD_TRACEPOINT_FORMAT &&
+			 record__as(record, struct record_tracepoint_format))
+			timeline__define_tracepoint(timeline, (const void *)record);
 		else if (record->kind == RECORD_EXISTS && record__as(record, struct record_task))
 			timeline__describe_thread(timeline, (const void *)record);
 	}

@@ -24,6 +24,7 @@ struct observer {
 	void (*sched)(void *context, const struct sched_event *event);
 	void (*state)(void *context, const struct state_span *state);
 	void (*sample)(void *context, const struct sample *sample);
+	void (*tracepoint)(void *context, const struct tracepoint_event *event);
 	void (*loss)(void *context, const struct loss *loss);
 	/* Everything before the time that timeline__set_alarm was given has been shown. */
 	void (*alarm)(void *context, s64 time);
@@ -31,7 +32,8 @@ struct observer {
 	void (*sweep)(void *context);
 };
 
-/* All zero selects everything. Pids and the domain select among spans and points only. */
+/* All zero selects everything. Pids and the domain select spans and points; pids, tracepoints too.
+ */
 struct filter {
 	s64 from; /* from the start of the trace */
 	s64 to;	  /* likewise, and not included; 0 is the end */

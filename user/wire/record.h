@@ -114,6 +114,16 @@ struct record_tracepoint_format {
 	char texts[]; /* the system, the name and tracefs's `format` file, each ended by a NUL */
 };
 
+/* How the kernel begins the data of every tracepoint. */
+struct tracepoint_common {
+	u16 type;
+	u8 flags;
+	u8 preempt_count;
+	u32 tid;
+};
+
+#define TRACEPOINT_IN_INTERRUPT 0x58 /* the flags for hard, soft and non-maskable ones */
+
 /* head.tid was on the CPU. */
 struct record_tracepoint {
 	struct record head;
@@ -225,11 +235,12 @@ struct record_task {
 };
 
 enum loss_kind {
-	LOSS_ITT = 0,	  /* application events */
-	LOSS_SCHED = 1,	  /* switches and wake-ups */
-	LOSS_PROCESS = 2, /* forks, execs, exits and renames */
-	LOSS_UNREAD = 3,  /* batches that could not be read, of an unknown number of events */
-	LOSS_STACK = 4,	  /* samples, and stacks where a thread blocked */
+	LOSS_ITT = 0,	     /* application events */
+	LOSS_SCHED = 1,	     /* switches and wake-ups */
+	LOSS_PROCESS = 2,    /* forks, execs, exits and renames */
+	LOSS_UNREAD = 3,     /* batches that could not be read, of an unknown number of events */
+	LOSS_STACK = 4,	     /* samples, and stacks where a thread blocked */
+	LOSS_TRACEPOINT = 5, /* the events of `record -e` */
 	LOSS_KINDS,
 };
 

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The events of `record -e`, from tracefs to chunks. A filter by thread holds for a whole instance,
+ * so there is one instance for each scope.
+ */
+#pragma once
+
+#include "record/capture.h"
+
+struct tracepoint_capture;
+
+/* Checks the names, and changes nothing yet. */
+int tracepoint_capture__new(const struct session_options *options,
+			    struct tracepoint_capture **result);
+void tracepoint_capture__free(struct tracepoint_capture *capture);
+
+/* The targets must be known. `owner->fd` becomes one that also tells of these events. */
+int tracepoint_capture__attach(struct tracepoint_capture *capture, struct capture *owner);
+int tracepoint_capture__set_recording(struct tracepoint_capture *capture, bool is_on);
+/* Reads the buffers that are filling up. */
+int tracepoint_capture__read(struct tracepoint_capture *capture);
+/* Writes every event so far, and the loss. */
+int tracepoint_capture__write_all(struct tracepoint_capture *capture);
