@@ -18,6 +18,8 @@ static const char help[] =
 	"\n"
 	"Options:\n"
 	"  -o, --output OUT     Where to write; - is standard output\n"
+	"      --clock CLOCK    mono, raw, boot or real: the clock of the inputs that do\n"
+	"                       not tell theirs, such as perf script without --header\n"
 	"  -h, --help           Show this help\n"
 	"\n"
 	"Examples:\n"
@@ -25,7 +27,24 @@ static const char help[] =
 	"  seatrace merge -o all.data seatrace.data perf.data    # perf record -k mono\n"
 	"  seatrace merge -o all.data run-1234 ftrace.txt\n";
 
-static int merge_into(const char *path, char **inputs, size_t count)
+enum {
+	OPT_CLOCK = 256
+};
+
+static enum clock_name parse_clock(const char *text)
+{
+	static const char *const names[] = { [CLOCK_NAME_MONOTONIC] = "mono",
+					     [CLOCK_NAME_RAW] = "raw",
+					     [CLOCK_NAME_BOOT] = "boot",
+					     [CLOCK_NAME_REAL] = "real" };
+
+	for (enum clock_name clock = CLOCK_NAME_MONOTONIC; clock < ARRAY_SIZE(names); clock++)
+		if (!strcmp(text, names[clock]))
+			return clock;
+	return CLOCK_NAME_UNKNOWN;
+}
+
+static int merge_into(const char *path, char **inputs, size_t count, enum clock_name clock)
 {
 	struct trace_writer writer = { .name = strcmp(path, "-") != 0 ? path : "standard output" };
 	struct output out = {};
@@ -45,7 +64,7 @@ static int merge_into(const char *path, char **inputs, size_t count)
 	if (isatty(out.fd))
 		err = fail(EINVAL,
 			   "a trace is binary, and the output is a terminal; name a file with -o");
-	err = err ?: merge_recordings(inputs, count, trace_writer__sink(&writer));
+	err = err ?: merge_recordings(inputs, count, clock, trace_writer__sink(&writer));
 	if (!err)
 		return output__close(&out);
 	output__discard(&out);
@@ -56,9 +75,11 @@ int merge_main(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
+		{ "clock", required_argument, NULL, OPT_CLOCK },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
+	enum clock_name clock = CLOCK_NAME_UNKNOWN;
 	const char *path = NULL;
 	int key, piped = 0;
 
@@ -66,6 +87,14 @@ int merge_main(int argc, char **argv)
 		if (key == 'h') {
 			fputs(help, stdout);
 			return STATUS_OK;
+		}
+		if (key == OPT_CLOCK) {
+			clock = parse_clock(optarg);
+			if (!clock)
+				return usage_error(
+					argv[0], "--clock takes mono, raw, boot or real, not '%s'",
+					optarg);
+			continue;
 		}
 		if (key != 'o')
 			return option_error(argv[0], key, argv);
@@ -79,5 +108,5 @@ int merge_main(int argc, char **argv)
 		piped += !strcmp(argv[i], "-");
 	if (piped > 1)
 		return usage_error(argv[0], "only one input can come from standard input");
-	return merge_into(path, argv + optind, argc - optind) ? STATUS_FAILED : STATUS_OK;
+	return merge_into(path, argv + optind, argc - optind, clock) ? STATUS_FAILED : STATUS_OK;
 }

@@ -116,7 +116,8 @@ static int cannot_align(const struct input *input)
 		EINVAL,
 		"cannot align %s: it shares no known clock with the other inputs, and has no time-sync marker.\n"
 		"Record it with 'perf record -k mono' or 'trace-cmd record -C mono', or write 'mono' to ftrace's trace_clock;\n"
-		"or let the program mark ftrace's recording, with INTEL_SEA_FEATURES=systrace",
+		"or let the program mark ftrace's recording, with INTEL_SEA_FEATURES=systrace.\n"
+		"If it is text that was recorded so, print it with 'perf script --header', or give --clock mono",
 		input->name);
 }
 

@@ -238,13 +238,17 @@ static void merger__deinit(struct merger *merger)
 	time_map__deinit(&merger->to_raw);
 }
 
-int merge_recordings(char *const *paths, size_t count, struct chunk_sink out)
+int merge_recordings(char *const *paths, size_t count, enum clock_name stated_clock,
+		     struct chunk_sink out)
 {
 	struct merger merger = {};
 	int err = 0;
 
 	for (size_t i = 0; !err && i < count; i++)
 		err = add_input(&merger, paths[i]);
+	vec_for_each(input, &merger.inputs)
+		if (!(*input)->evidence.clock && !(*input)->evidence.marks.count)
+			(*input)->evidence.clock = stated_clock;
 	err = err ?: merger__align(&merger);
 	err = err ?: survey_inputs(&merger);
 	err = err ?: write_trace(&merger, out);
