@@ -2,6 +2,7 @@
 """perf.data and the text of `perf script` open as traces."""
 
 import gzip
+import json
 import random
 import subprocess
 from collections import Counter
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Trace, program, run, seatrace, seatrace_binary, start
+from harness import Trace, collector, program, record, run, seatrace, seatrace_binary, start
 
 SAMPLES = ("-k", "mono", "-g", "-e", "cpu-clock", "-F", 999)
 ALL_RECORDS = ("--show-switch-events", "--show-task-events", "--show-lost-events")
@@ -59,6 +60,50 @@ def functions(event):
 
 def stacks(trace):
     return Counter((event["tid"], *functions(event)) for event in trace.events("sample"))
+
+
+def merge(*arguments):
+    seatrace("merge", "-o", "merged.data", *arguments)
+    return Trace(Path("merged.data"))
+
+
+def test_merged_samples_fall_inside_their_task():
+    own = record(*perf_record(*SAMPLES), program("stacks-framed"), "crunch")
+    trace = merge(own.path, "perf.data")
+    tasks = [event.get("task") for event in trace.events("sample") if "crunch" in functions(event)]
+    assert len(tasks) > 100
+    assert tasks.count("crunch") >= 0.99 * len(tasks)
+    assert trace.counts == {"crunch": 1}
+    assert trace.row("crunch")["running_ns"] == own.row("crunch")["running_ns"]
+    assert ";main;crunch " in trace.export("folded").read_text()
+    (instance,) = json.loads(seatrace("why", trace.path, "--json").stdout)["instances"]
+    (cause,) = (cause for cause in instance["causes"] if cause.get("functions"))
+    assert cause["functions"][0]["name"] == "crunch"
+
+    # Text with no header does not tell its clock, nor by default the processes.
+    samples = Counter((event["tid"], event.get("task")) for event in trace.events("sample"))
+    text = perf_script("--ns").path
+    assert "--clock mono" in seatrace("merge", "-o", "no", own.path, text, status=1).stderr
+    trace = merge("--clock", "mono", own.path, text)
+    assert Counter((event["tid"], event.get("task")) for event in trace.events("sample")) == samples
+    assert "'tsc'" in seatrace("merge", "--clock", "tsc", "-o", "no", text, status=2).stderr
+
+
+def test_perfs_own_clock_is_refused():
+    own = record(*perf_record("-e", "cpu-clock"), program("stacks"), "crunch")
+    error = seatrace("merge", "-o", "no", own.path, "perf.data", status=1).stderr
+    assert "perf record -k mono" in error
+
+
+@pytest.mark.parametrize("events", [("dummy",), ("sched:sched_switch", "-g")])
+def test_a_folder_and_perfs_switches_give_a_split(events):
+    env = {"INTEL_LIBITTNOTIFY64": collector(), "INTEL_SEA_SAVE_TO": "run"}
+    options = ("-k", "mono", "--switch-events", "--sample-cpu", "-e", *events)
+    run(*perf_record(*options), program("stacks"), "rest", env=env)
+    row = merge(*Path().glob("run-*"), "perf.data").row("rest")
+    assert row["unknown_ns"] == 0
+    assert row["running_ns"] > 0
+    assert row["blocked_ns"] >= 20 * 4_000_000
 
 
 def test_every_way_of_printing_gives_the_same_samples():
