@@ -4,6 +4,38 @@
 
 typedef VEC(struct record_coverage) coverage_vec;
 
+/* Lost events break a few turns of any thread. */
+#define WHOLE_TURNS_PER_BROKEN 10
+
+/* A thread's stays on a CPU. Of a broken one, the switch at one end is missing. */
+struct turns {
+	u64 whole, broken;
+};
+
+static struct turns *turns_of(struct input *input, u32 tid)
+{
+	return map__get_or_make(&input->turns, tid, sizeof(struct turns));
+}
+
+/* Another tool does not say which threads it followed, but only their turns are all whole. */
+void input__note_switch(struct input *input, const struct record_switch *record, u32 cpu)
+{
+	u32 *running;
+
+	input->has_switches = true;
+	if (input__is_native(input) || cpu == CHUNK_NO_CPU)
+		return;
+	/* It holds the tid plus 1, so that 0 stands for no switch yet. */
+	running = vec_at(&input->running, cpu);
+	if (*running == record->head.tid + 1) {
+		turns_of(input, record->head.tid)->whole++;
+	} else if (*running) {
+		turns_of(input, record->head.tid)->broken++;
+		turns_of(input, *running - 1)->broken++;
+	}
+	*running = record->next_tid + 1;
+}
+
 const char *input__sched(const struct input *input)
 {
 	const char *sched = input__fact(input, "sched=");
@@ -31,8 +63,16 @@ static void add_coverage(coverage_vec *records, struct input *input)
 			record.pid = input__id(input, entry->key);
 			vec_push(records, record);
 		}
+		record.pid = 0;
+		map_for_each(entry, &input->turns) {
+			const struct turns *turns = entry->value;
+
+			record.head.tid = input__id(input, entry->key);
+			if (entry->key && turns->broken * WHOLE_TURNS_PER_BROKEN <= turns->whole)
+				vec_push(records, record);
+		}
 	}
-	record.pid = 0;
+	record.head.tid = 0;
 	record.head.time = record.until;
 	vec_push(records, record);
 }
@@ -43,7 +83,7 @@ static int compare_coverage(const void *left, const void *right)
 	const struct record_coverage *a = left, *b = right;
 
 	return COMPARE(a->head.time, b->head.time) ?:
-	       COMPARE(b->until, a->until) ?: COMPARE(a->pid, b->pid);
+	       COMPARE(b->until, a->until) ?: COMPARE(a->pid, b->pid) ?: COMPARE(a->head.tid, b->head.tid);
 }
 
 int merger__write_coverage(struct merger *merger, struct chunk_sink out)

@@ -62,6 +62,8 @@ void input__free(struct input *input)
 	time_map__deinit(&input->from_raw);
 	map__free_values(&input->images);
 	map__free(&input->targets);
+	map__free_values(&input->turns);
+	vec_free(&input->running);
 	free(input);
 }
 

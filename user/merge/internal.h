@@ -44,6 +44,8 @@ struct input {
 
 	struct map images;	  /* by pid and image */
 	struct map targets;	  /* by pid */
+	struct map turns;	  /* of coverage.c, by tid */
+	VEC(u32) running;	  /* by CPU: the thread that its last switch put there */
 	u32 frame_ids, stack_ids; /* the highest that it uses */
 	u32 frame_base, stack_base;
 	u32 cpus;
@@ -111,6 +113,7 @@ int merger__rewrite(struct merger *merger, struct input *input, struct chunk_sin
 		    struct chunk_sink kernel);
 
 /* coverage.c */
+void input__note_switch(struct input *input, const struct record_switch *record, u32 cpu);
 int merger__write_coverage(struct merger *merger, struct chunk_sink out);
 /* "all", "target" or "none": whose scheduler states it has. */
 const char *input__sched(const struct input *input);

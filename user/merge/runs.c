@@ -139,6 +139,8 @@ static int survey_record(void *context, const struct chunk_header *header, struc
 
 		add_run(survey, RUN_OF_SAMPLES, record->tid,
 			(struct run){ .first = time, .last = time });
+	} else if (record->kind == RECORD_SWITCH && record__as(record, struct record_switch)) {
+		input__note_switch(input, (const void *)record, header->cpu);
 	} else if (record->kind == RECORD_FRAME && record__as(record, struct record_frame)) {
 		input->frame_ids = MAX(input->frame_ids, ((struct record_frame *)record)->id);
 	} else if (record->kind == RECORD_STACK && record__as(record, struct record_stack)) {
@@ -147,7 +149,6 @@ static int survey_record(void *context, const struct chunk_header *header, struc
 		   task->flags & TASK_IS_TARGET && task->pid) {
 		map__put(&input->targets, task->pid, input);
 	}
-	input->has_switches |= record->kind == RECORD_SWITCH;
 	input->has_kernel_events |= header->kind == CHUNK_EVENTS && record->kind != RECORD_BATCH &&
 				    record->kind != RECORD_THREAD_NAME;
 	return 0;

@@ -63,7 +63,7 @@ void timeline__free(struct timeline *timeline)
 	map__free_values(&timeline->functions);
 	tracepoints__deinit(&timeline->tracepoints);
 	names__deinit(&timeline->names);
-	map__free_values(&timeline->coverage.processes);
+	coverage__deinit(&timeline->coverage);
 	vec_free(&timeline->clocks.points);
 	free(timeline);
 }

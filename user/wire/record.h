@@ -258,8 +258,8 @@ struct record_loss {
 #define MAX_HOSTS 214
 
 /*
- * In a merged trace: it has every switch of a process, or with no pid of a host, from head.time to
- * `until`. One that ends as it begins stands where another ends.
+ * In a merged trace: it has every switch of the thread, or else of the process, or else of the
+ * host, from head.time to `until`. One that ends as it begins stands where another ends.
  */
 struct record_coverage {
 	struct record head;
