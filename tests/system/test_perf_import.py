@@ -16,14 +16,14 @@ SAMPLES = ("-k", "mono", "-g", "-e", "cpu-clock", "-F", 999)
 ALL_RECORDS = ("--show-switch-events", "--show-task-events", "--show-lost-events")
 
 TEXT = """\
-my worker 2    10/11    [001]   100.000100:    1000000 cpu-clock:pppH:
+my worker 2 10/11 [001]  100.000100:    1000000 cpu-clock:pppH:
 \tffffffff816d92ca clear_page+0x6 ([kernel.kallsyms])
 \t            1234 std::map<int, void (*)(int)>::at(int const&) const+0x1f (/opt/my app (v2)/a)
 \t            1300 (anonymous namespace)::f(int)+0x1 (inlined)
 \t            2000 [unknown] (/usr/lib/libx.so (deleted))
 \t    7fc80ecf2ad7 [unknown] ([unknown])
 
-my worker 2    10/11    [001]   100.000200: sched:sched_switch: my worker 2:11 [120] D ==> dd:12 [120]
+my worker 2 10/11 [001]  100.000200: sched:sched_switch: my worker 2:11 [120] D ==> dd:12 [120]
 \tffffffff816d0001 perf_trace_sched_switch+0x6 ([kernel.kallsyms])
 \tffffffff816d0002 __schedule+0x6 ([kernel.kallsyms])
 \t            1400 save+0x2 (/opt/a)
@@ -169,6 +169,7 @@ def test_text_as_people_save_it(text):
         ("dd 12 [001] 101.000000: prev_comm=dd prev_pid=12", "'event'"),
         ("dd 12 [99999] 101.000000: cpu-clock:", "number"),
         ("dd\0 12", "NUL"),
+        ("dd 12 101.000000: cpu-clock:\rdd 12 102.000000: cpu-clock:", "carriage return"),
     ],
 )
 def test_a_bad_line_is_named(line, cause):
@@ -208,7 +209,8 @@ def test_switches_of_one_process_need_switch_events():
 
 
 def test_stacks_of_switches_are_where_threads_blocked():
-    run(*perf_record("-g", "--switch-events", "-e", "sched:sched_switch"), program("stacks"), "rest")
+    options = ("-g", "--switch-events", "-e", "sched:sched_switch")
+    run(*perf_record(*options), program("stacks"), "rest")
     for trace in (Trace(Path("perf.data")), perf_script(*ALL_RECORDS)):
         assert sum("do_nanosleep" in functions(event) for event in trace.events("blocked")) == 20
 

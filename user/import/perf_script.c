@@ -221,6 +221,8 @@ static const char *read_line(struct perf_script *script, char *text)
 
 	if (!*text)
 		return NULL;
+	if (strchr(text, '\r'))
+		return "it has a carriage return with no line feed";
 	if (*text == '#' && (!text[1] || text[1] == ' ')) {
 		perf_header__read(&script->header, text);
 		return NULL;
