@@ -223,6 +223,12 @@ def test_sweep_takes_only_what_is_abandoned(wrapper):
     assert len(alive.stop().events("kernel")) == 10
 
 
+def test_refused_in_a_pid_namespace():
+    command = [seatrace_binary(), "record", "-o", "out", *CLOSE, "--", "true"]
+    error = run("unshare", "--pid", "--fork", "--mount-proc", *command, status=125).stderr
+    assert "pid namespace" in error
+
+
 def test_without_a_mount():
     script = f'umount -l {TRACEFS} && cat /proc/mounts >before && "$@" && cmp before /proc/mounts'
     command = [seatrace_binary(), "record", "-o", "out", *CLOSE, "--", program("syscalls")]

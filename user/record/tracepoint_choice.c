@@ -47,26 +47,25 @@ static size_t distance_to(const char *pattern, const char *name)
 
 static int refuse(const char *pattern, const name_vec *available)
 {
-	byte_vec near = {};
+	char *near = xstrdup(""), *longer;
 	size_t shown = 0;
 
 	for (size_t distance = 1; !shown && distance <= MAX_TYPOS; distance++) {
 		vec_for_each(name, available) {
 			if (shown == MAX_SUGGESTIONS || distance_to(pattern, *name) != distance)
 				continue;
-			if (shown++)
-				vec_append(&near, ", ", 2);
-			vec_append(&near, *name, strlen(*name));
+			longer = xasprintf("%s%s%s", near, shown++ ? ", " : "", *name);
+			free(near);
+			near = longer;
 		}
 	}
-	vec_push(&near, '\0');
 	if (shown)
-		log_error("no tracepoint matches '%s'; did you mean %s?", pattern, near.items);
+		log_error("no tracepoint matches '%s'; did you mean %s?", pattern, near);
 	else
 		log_error(
 			"no tracepoint matches '%s'; -e takes SYSTEM:NAME, as listed in /sys/kernel/tracing/available_events",
 			pattern);
-	vec_free(&near);
+	free(near);
 	return -ENOENT;
 }
 
