@@ -104,6 +104,22 @@ def test_folder_and_ftrace_split_tasks_as_record_does(ftrace):
     assert 0 <= extra <= merged.info["sched_events"] * 0.05
 
 
+def test_pieces_of_one_text_lose_nothing_at_the_seam():
+    def turn(i):
+        prev, following = (7, 8) if i % 2 else (8, 7)
+        return (
+            f"a-{prev} [000] d..2. 100.{i * 5:06}: sched_switch: prev_comm=a prev_pid={prev} "
+            f"prev_prio=120 prev_state=R ==> next_comm=a next_pid={following} next_prio=120\n"
+        )
+
+    sync = "a-7 [001] ..... 100.{0:06}: tracing_mark_write: "
+    sync += "trace_event_clock_sync: parent_ts=9.{0:06}\n"
+    for name, first, end in ("one", 0, 100), ("two", 100, 200), ("middle", 50, 150):
+        Path(name).write_text(sync.format(first * 5) + "".join(map(turn, range(first, end))))
+    assert merge("one", "two").info["sched_events"] == 200
+    assert merge("one", "two", "middle").info["sched_events"] == 200
+
+
 def test_delayed_markers_and_drift_do_not_move_events(ftrace):
     run(*ftrace.command(program("scheduling"), "sleep", clock="mono", SAVE_TO=OUT / "run"))
     text = ftrace.text()

@@ -45,7 +45,8 @@ static void join_own_boot(struct merger *merger, struct input *input)
 		if (!input->boot && are_of_one_boot((*boot)->first, input))
 			input->boot = *boot;
 	input->boot = input->boot ?: add_boot(merger, input);
-	vec_append(&input->boot->points, input->points.items, input->points.count);
+	vec_for_each(point, &input->points)
+		vec_push(&input->boot->points, *point);
 }
 
 static bool boot__knows(const struct boot *boot, enum clock_name clock)
@@ -258,6 +259,10 @@ int merger__align(struct merger *merger)
 		return err;
 	if (merger->boots.count > 1)
 		shift_boots(merger);
+	vec_for_each(input, &merger->inputs) {
+		(*input)->merged_start = input__time(*input, (*input)->start);
+		(*input)->merged_end = input__time(*input, (*input)->end);
+	}
 	sort_by_rank(merger);
 	return number_cpus(merger);
 }

@@ -49,8 +49,8 @@ static void add_coverage(coverage_vec *records, struct input *input)
 {
 	const char *sched = input__sched(input);
 	struct record_coverage record = { .head = { RECORD_HEAD(RECORD_COVERAGE, record), 0,
-						    input__time(input, input->start) },
-					  .until = input__time(input, input->end),
+						    input->merged_start },
+					  .until = input->merged_end,
 					  .host = input->boot->number };
 
 	/* A merged trace brings its own. */

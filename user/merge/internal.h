@@ -39,6 +39,7 @@ struct input {
 	u32 rank; /* of two copies of an event, the one with the lower rank is kept */
 
 	struct boot *boot;
+	s64 merged_start, merged_end;
 	struct time_map to_boot, from_counter, from_raw;
 	struct fit fit; /* all zero on a shared clock */
 
@@ -64,7 +65,7 @@ struct merger {
 };
 
 /* input.c */
-int input__open(const char *path, struct input **input);
+int input__open(const char *path, struct input **opened);
 void input__free(struct input *input);
 /* The last value of a key such as "name=", or "". */
 const char *input__fact(const struct input *input, const char *key);
@@ -83,6 +84,12 @@ static inline s64 input__time(struct input *input, u64 own_time)
 	s64 time = time_map__at(&input->to_boot, own_time) + input->boot->shift;
 
 	return CLAMP(time, 1, TIME_MAX);
+}
+
+/* Parts that only follow each other have no event in common, however alike two may be. */
+static inline bool inputs_overlap(const struct input *a, const struct input *b)
+{
+	return a->merged_start < b->merged_end && b->merged_start < a->merged_end;
 }
 
 static inline u32 input__id(const struct input *input, u32 id)

@@ -108,7 +108,7 @@ static int write_host(struct merger *merger, const struct chunk_sink *out)
 	add_boot_facts(merger, &facts);
 	vec_push(&facts, NULL);
 	vec_for_each(input, &merger->inputs)
-		start = MIN(start, input__time(*input, (*input)->start));
+		start = MIN(start, (*input)->merged_start);
 	err = write_host_chunk(out, start, (const char *const *)facts.items);
 	vec_for_each(fact, &facts)
 		free(*fact);
@@ -133,7 +133,8 @@ static int write_clock_points(struct merger *merger, const struct chunk_sink *ou
 static bool may_repeat_kernel_events(const struct merger *merger, const struct input *input)
 {
 	vec_for_each(other, &merger->inputs)
-		if (*other != input && (*other)->boot == input->boot && (*other)->has_kernel_events)
+		if (*other != input && (*other)->boot == input->boot &&
+		    (*other)->has_kernel_events && inputs_overlap(input, *other))
 			return true;
 	return false;
 }
@@ -165,7 +166,7 @@ static int write_end(struct merger *merger, const struct chunk_sink *out)
 	vec_for_each(input, &merger->inputs) {
 		if ((*input)->is_damaged)
 			return 0;
-		end = MAX(end, input__time(*input, (*input)->end));
+		end = MAX(end, (*input)->merged_end);
 	}
 	return write_end_chunk(out, end);
 }

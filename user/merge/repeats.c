@@ -83,6 +83,10 @@ static u64 key_of(const struct record *record, u32 cpu)
 		/* sched_wakeup fires on another CPU than sched_waking, for the same wake-up. */
 		parts[1] = ((const struct record_wake *)record)->woken_tid;
 		parts[2] = 0;
+	} else if (record->kind == RECORD_CALL && record__as(record, struct record_call)) {
+		/* Each recorder counts calls for itself. */
+		parts[2] = ((const struct record_call *)record)->site;
+		parts[3] = ((const struct record_call *)record)->sp;
 	} else if ((record->kind < RECORD_FORK || record->kind > RECORD_EXISTS) &&
 		   record->kind != RECORD_BLOCKING) {
 		parts[3] = hash_bytes(record + 1, record__size(record) - sizeof(*record));
@@ -107,10 +111,12 @@ static void look_at(struct repeats *repeats, struct open_chunk *chunk)
 	u64 key = key_of(chunk->next, chunk->header.cpu);
 	u32 source = chunk->header.source, tries = MAX_CANDIDATES;
 	struct sighting *newest = map__get(&repeats->newest, key), *seen;
+	struct input **inputs = repeats->merger->inputs.items;
 	u64 bit = UINT64_C(1) << source % 64;
 
 	for (seen = newest; seen && tries--; seen = seen->older) {
-		if (!(seen->sources & bit)) {
+		if (!(seen->sources & bit) &&
+		    inputs_overlap(inputs[source], inputs[seen->source])) {
 			keep_better(repeats, seen, chunk->next, source);
 			return;
 		}

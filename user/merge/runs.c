@@ -177,7 +177,8 @@ static void join_images_of(const struct thread_runs *thread)
 
 	vec_for_each(own, &thread->inputs)
 		if (own->kind == RUN_OF_EVENTS && input__is_native(own->input))
-			vec_append(&all, own->runs.items, own->runs.count);
+			vec_for_each(run, &own->runs)
+				vec_push(&all, *run);
 	vec_sort(&all, compare_runs);
 	vec_for_each(run, &all) {
 		if (furthest && is_of_same_image(furthest, run) &&
@@ -245,6 +246,8 @@ static bool has_event(const struct input_runs *better, const struct input *input
 	s64 before = by_sequence ? CONVERSION_SLACK : error;
 	s64 after = by_sequence ? CONVERSION_SLACK : error + MARKER_DELAY;
 
+	if (!by_sequence && !inputs_overlap(better->input, input))
+		return false;
 	for (size_t i = runs_until(&better->runs, time + before); i--;) {
 		const struct run *run = &better->runs.items[i];
 
