@@ -12,6 +12,8 @@
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 bool saw_collector = false;
+/* Hits of on_call that no thread's sequence could count. Each leaves a gap in every one. */
+u32 unsequenced_calls = 0;
 
 /* The recorder makes this one sleepable, so that it can read pages that are not present. */
 SEC("usdt")
@@ -65,10 +67,11 @@ int on_call(struct pt_regs *ctx)
 		return 0;
 	thread = make_state(task);
 	if (!thread || !process) {
+		__sync_fetch_and_add(&unsequenced_calls, 1);
 		count_loss(LOSS_UNREAD, 1);
 		return 0;
 	}
-	sequence = thread->call_sequence++;
+	sequence = thread->call_sequence++ + unsequenced_calls;
 	/* First: if we are preempted, a later time would hold up the records behind this one. */
 	time = bpf_ktime_get_ns();
 	record = output__reserve(&out, sizeof(*record));

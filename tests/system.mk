@@ -12,7 +12,8 @@ intel-test-programs: $(PROGRAMS)/annotations-intel $(PROGRAMS)/server-intel \
 	$(PROGRAMS)/conformance-intel $(PROGRAMS)/loading-intel
 
 $(PROGRAMS)/%: CLIENT_CFLAGS += -Wno-unused-parameter
-$(PROGRAMS)/handshake: CLIENT_CFLAGS += -Iuser
+$(PROGRAMS)/handshake $(PROGRAMS)/x86_lengths: CLIENT_CFLAGS += -Iuser
+$(PROGRAMS)/x86_lengths: user/symbols/x86.c user/symbols/x86.h
 $(PROGRAMS)/onednn: PROGRAM_LIBS := -ldnnl
 $(PROGRAMS)/tbb $(PROGRAMS)/flow_graph $(PROGRAMS)/tbb_straggler: PROGRAM_LIBS := -ltbb
 

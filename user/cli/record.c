@@ -73,6 +73,7 @@ int record_main(int argc, char **argv)
 	vec_free(&recording.command_line);
 	vec_free(&options->targets.pids);
 	vec_free(&options->session.tracepoints);
+	vec_free(&options->session.functions);
 	target_choice__deinit(&recording.choice);
 	return status;
 }

@@ -111,10 +111,7 @@ static int parse_function(struct session_options *session, const char *text)
 	if (!colon || colon == text || !colon[1] || colon[1] == ':')
 		return usage_error(
 			"record", "-u takes BINARY:FUNCTION, as in ./server:parse, not '%s'", text);
-	if (session->function_count == MAX_FUNCTION_OPTIONS)
-		return usage_error("record", "-u can be given %d times; use globs",
-				   MAX_FUNCTION_OPTIONS);
-	session->functions[session->function_count++] = text;
+	vec_push(&session->functions, text);
 	return STATUS_OK;
 }
 

@@ -69,7 +69,7 @@ static void explain_silence(const struct record_options *options,
 {
 	char *collector = own_collector_path();
 
-	if (options->session.function_count)
+	if (options->session.functions.count)
 		log_warning(
 			"no events: no target called a function of -u; check that it runs that very file, and that the calls are not inlined");
 	else if (result->saw_collector)

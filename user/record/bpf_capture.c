@@ -78,7 +78,7 @@ static int attach(struct capture *capture)
 	if (!err && (options->blocking_stacks || options->sample_hz))
 		err = stack_capture__new(bpf->tracer, capture->targets, capture->sink,
 					 &capture->result.tally, &bpf->stacks);
-	if (!err && options->function_count)
+	if (!err && options->functions.count)
 		err = functions__new(options, capture->targets, &bpf->functions)
 			      ?: functions__attach(bpf->functions, bpf->tracer);
 	if (!err && bpf->tracepoints)
@@ -219,7 +219,7 @@ int bpf_capture__new(const struct session_options *options, struct capture **cap
 				     .want_blocking_stacks = options->blocking_stacks,
 				     .follow_children = !options->no_children,
 				     .start_paused = options->start_paused,
-				     .want_functions = options->function_count,
+				     .want_functions = options->functions.count,
 				     .want_sync = options->sync,
 				     .want_heap = options->heap };
 	struct bpf_capture *bpf;

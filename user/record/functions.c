@@ -152,8 +152,8 @@ int functions__new(const struct session_options *options, const struct targets *
 
 	functions->options = options;
 	functions->targets = targets;
-	for (size_t i = 0; !err && i < options->function_count; i++)
-		err = add_request(functions, options->functions[i]);
+	for (size_t i = 0; !err && i < options->functions.count; i++)
+		err = add_request(functions, options->functions.items[i]);
 	if (err) {
 		functions__free(functions);
 		return err;

@@ -54,7 +54,7 @@ int session__new(const struct session_options *options, struct targets *targets,
 		return fail(
 			EPERM,
 			"-g and -F need root, or CAP_BPF and CAP_PERFMON; run it with sudo, or leave them out");
-	if (options->folder && options->function_count)
+	if (options->folder && options->functions.count)
 		return fail(EPERM, "-u needs root; run it with sudo, or leave it out");
 	if (options->folder && options->tracepoints.count)
 		return fail(EPERM, "-e needs root; run it with sudo, or leave it out");

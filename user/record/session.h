@@ -7,8 +7,6 @@
 #include "record/tally.h"
 #include "record/targets.h"
 
-#define MAX_FUNCTION_OPTIONS 256
-
 struct session_options {
 	enum sched_scope sched;
 	bool no_children;
@@ -16,14 +14,13 @@ struct session_options {
 	bool sync;
 	bool heap;
 	bool blocking_stacks;
-	u32 sample_hz;	/* 0 for no samples */
-	u32 ring_bytes; /* 0 for the default */
-	s64 duration;	/* 0 for as long as the targets live */
-	int ready_fd;	/* or -1 */
+	u32 sample_hz;		       /* 0 for no samples */
+	u32 ring_bytes;		       /* 0 for the default */
+	s64 duration;		       /* 0 for as long as the targets live */
+	int ready_fd;		       /* or -1 */
 	VEC(const char *) tracepoints; /* as -e names them */
+	VEC(const char *) functions;   /* as -u names them */
 	const char *command_line;
-	const char *functions[MAX_FUNCTION_OPTIONS]; /* each is BINARY:FUNCTION */
-	size_t function_count;
 	/* A prepared command and the collector that it will load, or NULL. */
 	struct launch *launch;
 	const char *collector;
