@@ -351,8 +351,6 @@ bool transcript__marker(struct transcript *transcript, const struct origin *orig
 	}
 	if (!interpret(&marker, *text))
 		return false;
-	thread->is_news |= !thread->is_target;
-	thread->is_target = true;
-	transcript__announce(transcript, origin, thread);
+	transcript__make_target(transcript, origin, thread);
 	return true;
 }

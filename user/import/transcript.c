@@ -173,11 +173,24 @@ static void put_task(struct transcript *transcript, const struct origin *origin,
 	put(transcript, origin->cpu, &task.head);
 }
 
-void transcript__announce(struct transcript *transcript, const struct origin *origin,
+/* Tells the trace what it does not yet know of a thread. */
+static void announce(struct transcript *transcript, const struct origin *origin,
 			  struct known_thread *thread)
 {
 	if (thread->is_news)
 		put_task(transcript, origin, RECORD_EXISTS, thread, 0, 0);
+}
+
+void transcript__make_target(struct transcript *transcript, const struct origin *origin,
+			     struct known_thread *thread)
+{
+	bool is_running = find_cpu(transcript, origin->cpu)->occupant == thread->tid;
+
+	if (thread->is_target && !thread->is_news)
+		return;
+	thread->is_target = true;
+	/* A reader that follows only targets has ignored the switch to it. */
+	put_task(transcript, origin, is_running ? RECORD_ON_CPU : RECORD_EXISTS, thread, 0, 0);
 }
 
 static void put_loss(struct transcript *transcript, u32 cpu, u64 from, u64 until, u64 count)
@@ -234,7 +247,7 @@ struct known_thread *transcript__enter(struct transcript *transcript, const stru
 		cpu->occupant = thread->tid;
 		put_task(transcript, origin, RECORD_ON_CPU, thread, 0, 0);
 	}
-	transcript__announce(transcript, origin, thread);
+	announce(transcript, origin, thread);
 	return thread;
 }
 
@@ -265,7 +278,7 @@ void transcript__switch(struct transcript *transcript, const struct origin *orig
 	if (origin->current.tid == prev->tid)
 		learn(transcript, &origin->current, false);
 	thread = learn(transcript, prev, true);
-	transcript__announce(transcript, origin, thread);
+	announce(transcript, origin, thread);
 	record.prev_pid = thread->pid;
 	thread = learn(transcript, next, true);
 	thread->has_run = true;
@@ -287,7 +300,7 @@ void transcript__wake(struct transcript *transcript, const struct origin *origin
 
 	transcript__enter(transcript, origin);
 	thread = learn(transcript, woken, true);
-	transcript__announce(transcript, origin, thread);
+	announce(transcript, origin, thread);
 	transcript->has_waking |= stage == WAKE_STAGE_WAKING;
 	if ((stage == WAKE_STAGE_WOKEN && transcript->has_waking) ||
 	    (stage == WAKE_STAGE_NEW && thread->is_forked) || origin->cpu >= TRANSCRIPT_MAX_CPUS)
@@ -307,7 +320,7 @@ void transcript__fork(struct transcript *transcript, const struct origin *origin
 	if (!child->tid || child->tid == origin->current.tid)
 		return;
 	if (thread && thread->is_forked && !thread->has_run) {
-		transcript__announce(transcript, origin, learn(transcript, child, true));
+		announce(transcript, origin, learn(transcript, child, true));
 		return;
 	}
 	if (thread) {

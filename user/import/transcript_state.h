@@ -62,9 +62,9 @@ struct transcript {
 
 /* Takes note of an event's time, CPU and thread, and returns that thread. */
 struct known_thread *transcript__enter(struct transcript *transcript, const struct origin *origin);
-/* Tells the trace what it does not yet know of a thread. */
-void transcript__announce(struct transcript *transcript, const struct origin *origin,
-			  struct known_thread *thread);
+/* Of the current thread, which has marked something. */
+void transcript__make_target(struct transcript *transcript, const struct origin *origin,
+			     struct known_thread *thread);
 /* An event that has no meaning for us, kept as text. */
 void transcript__other(struct transcript *transcript, const struct origin *origin,
 		       const char *system, const char *name, const char *text);
