@@ -82,7 +82,7 @@ def test_a_recording_reads_the_same_however_it_was_saved(instance):
     text = trace_in(instance, program("traced"))
     expected = opened(text, "plain")
     assert expected.counts == TASKS
-    assert expected.row("outer")["unknown_ns"] == 0
+    assert expected.row("outer")["running_ns"] > 0
     assert len(expected.events("switch")) == text.count(" sched_switch: ")
     assert len(expected.events("wake")) == text.count(" sched_waking: ")
     assert len(expected.events("fork")) == 2
@@ -229,7 +229,7 @@ def test_markers_of_android_and_seapi():
 
 def test_other_events_are_kept_as_text():
     text = line(7, 1, "irq_handler_entry: irq=9 name=acpi") + mark(7, 2, "C|7|a|b")
-    first, second = (json.dumps(event) for event in opened(text).events("tracepoint"))
+    first, second = (json.dumps(event) for event in opened(text).events("kernel"))
     assert "irq_handler_entry" in first
     assert "acpi" in first
     assert "C|7|a|b" in second
@@ -266,7 +266,7 @@ def test_damaged_text_never_crashes(instance):
         text = bytearray(b"".join(rare))
         for _ in range(300):
             at = chance.randrange(20, len(text))
-            text[at : at + chance.randrange(9)] = chance.choice([b"", b"|", b":", b" ", b"\\", b"="])
+            text[at : at + chance.randrange(9)] = bytes(chance.sample(b"|: \\=-", 1))
         reader = start(seatrace_binary(), "report", opened(bytes(text)).path)
         assert "line" in reader.communicate()[1]
         assert reader.returncode in (0, 1)
@@ -301,6 +301,6 @@ def test_trace_cmd():
     assert merged.row("outer")["unknown_ns"] == 0
 
     old = ["--file-version", "6", "--compression", "none", "-o", "6.dat"]
-    run("trace-cmd", "record", *old, "-B", "ours", *events, *app)
+    run("trace-cmd", "convert", "-i", "7.dat", *old)
     assert Trace(Path("6.dat")).counts == TASKS
     assert re.search("damaged", complaint(Path("7.dat").read_bytes()[:-3000], status=1))

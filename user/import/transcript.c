@@ -175,7 +175,7 @@ static void put_task(struct transcript *transcript, const struct origin *origin,
 
 /* Tells the trace what it does not yet know of a thread. */
 static void announce(struct transcript *transcript, const struct origin *origin,
-			  struct known_thread *thread)
+		     struct known_thread *thread)
 {
 	if (thread->is_news)
 		put_task(transcript, origin, RECORD_EXISTS, thread, 0, 0);
