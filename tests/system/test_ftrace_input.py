@@ -206,6 +206,9 @@ def test_a_recording_of_some_threads_has_the_states_of_those_that_mark():
     trace = opened(text)
     assert split(trace.row("task")) == [5, 0, 0, 0]
     assert "--sched target" in seatrace("info", trace.path).stdout
+    unmarked = seatrace("info", opened(re.sub(".*mark_write.*", "", text)).path).stdout
+    assert "--sched all" in unmarked
+    assert re.search("Host +unknown, 1 CPU\n", unmarked)
 
 
 def test_markers_of_android_and_seapi():

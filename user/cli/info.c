@@ -196,7 +196,10 @@ static void print_hosts(struct output *out, const struct trace_summary *summary)
 {
 	const struct host *host = &summary->host;
 
-	if (!summary->host_count)
+	if (!summary->host_count && !*host->name && !*host->kernel)
+		print_fact(out, "Host",
+			   xasprintf("unknown, %u CPU%s", host->cpus, host->cpus == 1 ? "" : "s"));
+	else if (!summary->host_count)
 		print_fact(out, "Host",
 			   xasprintf("%s, Linux %s, %s, %u CPU%s", host->name, host->kernel,
 				     host->machine, host->cpus, host->cpus == 1 ? "" : "s"));

@@ -188,7 +188,7 @@ void transcript__make_target(struct transcript *transcript, const struct origin 
 
 	if (thread->is_target && !thread->is_news)
 		return;
-	thread->is_target = true;
+	thread->is_target = transcript->has_targets = true;
 	/* A reader that follows only targets has ignored the switch to it. */
 	put_task(transcript, origin, is_running ? RECORD_ON_CPU : RECORD_EXISTS, thread, 0, 0);
 }
@@ -407,6 +407,7 @@ void transcript__describe(struct transcript *transcript, const struct named_thre
 
 	known->is_news |= is_target && !known->is_target && known->tid;
 	known->is_target |= is_target;
+	transcript->has_targets |= is_target;
 }
 
 u32 transcript__pid_of(const struct transcript *transcript, u32 tid)
@@ -445,6 +446,9 @@ static const char *sched_fact(const struct transcript *transcript)
 {
 	if (!transcript->switches)
 		return "sched=none";
+	/* The threads that matter may be those of another recording, which it is merged with. */
+	if (!transcript->has_targets)
+		return "sched=all";
 	return transcript->broken_switches > transcript->switches / FILTERED_RATIO ? "sched=target"
 										   : "sched=all";
 }

@@ -53,6 +53,7 @@ struct transcript {
 
 	u64 switches;
 	u64 broken_switches; /* that do not start where the CPU's last one ended */
+	bool has_targets;
 	bool has_waking;
 	VEC(u64) buffers; /* for each kind of event, the one that gives it, plus 1 */
 	u32 losses;
