@@ -44,13 +44,14 @@ static __always_inline bool send_with_user_data(struct record *head, const u32 h
 	struct output out;
 	void *record;
 
-	barrier_var(size);
-	if (size > room || !output__open(&out))
+	if (!output__open(&out))
 		return false;
 	record = output__reserve(&out, head_size + room);
 	if (!record)
 		return false;
-	if (bpf_probe_read_user(record + head_size, size, (void *)from)) {
+	/* Checked here, since older verifiers forget the bounds of what is kept on the stack. */
+	barrier_var(size);
+	if (size > room || bpf_probe_read_user(record + head_size, size, (void *)from)) {
 		bpf_ringbuf_discard(record, BPF_RB_NO_WAKEUP);
 		return false;
 	}
