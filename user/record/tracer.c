@@ -3,7 +3,6 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -36,17 +35,6 @@ struct tracer {
 	u32 cpu_count;
 	u32 ring_bytes;
 };
-
-bool tracer__is_permitted(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
-	u64 held, needed = 1ULL << CAP_BPF | 1ULL << CAP_PERFMON;
-
-	syscall(SYS_capget, &header, sets);
-	held = (u64)sets[1].effective << 32 | sets[0].effective;
-	return held & 1ULL << CAP_SYS_ADMIN || (held & needed) == needed;
-}
 
 /* libbpf's messages, with the verifier's log, would bury ours. */
 static int print_libbpf_message(enum libbpf_print_level level, const char *format, va_list args)
