@@ -11,6 +11,9 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
+/* The collector's probes are attached by uprobe_multi links, and not by libbpf's USDT support. */
+const volatile bool links_collector = false;
+
 bool saw_collector = false;
 /* Hits of on_call that no thread's sequence could count. Each leaves a gap in every one. */
 u32 unsequenced_calls = 0;
@@ -21,9 +24,9 @@ int on_batch(struct pt_regs *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *thread, *process;
-	long address = 0;
+	long address = PT_REGS_PARM1(ctx);
 
-	if (!is_recording || bpf_usdt_arg(ctx, 0, &address))
+	if (!is_recording || (!links_collector && bpf_usdt_arg(ctx, 0, &address)))
 		return 0;
 	thread = make_state(task);
 	/* The storage outlives this read-side section: a leader is freed after its last thread. */

@@ -6,6 +6,7 @@
 #include <signal.h>
 
 #include "cli/command.h"
+#include "record/capabilities.h"
 #include "record/collector_file.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -96,7 +97,8 @@ int target_choice__init(struct target_choice *choice, const struct target_option
 	if (!err && options->pids.count && !tracer__is_permitted())
 		err = fail(
 			EPERM,
-			"recording a running process needs root, or CAP_BPF and CAP_PERFMON; run it with sudo, or start the program with 'seatrace record -- COMMAND'");
+			"recording a running process needs root, or %s; run it with sudo, or start the program with 'seatrace record -- COMMAND'",
+			capabilities__names(capabilities__lacking_for_bpf()).text);
 	return err ?: options->command ? prepare_command(choice, options, session) : 0;
 }
 

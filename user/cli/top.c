@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/top_options.h"
 #include "cli/top_view.h"
+#include "record/capabilities.h"
 #include "util/log.h"
 #include "util/screen.h"
 
@@ -193,7 +194,8 @@ static int run(struct top *top)
 	/* Without BPF, events arrive only at the end. */
 	if (!tracer__is_permitted()) {
 		log_error(
-			"top needs root, or CAP_BPF and CAP_PERFMON; run it with sudo, or use 'seatrace record -- COMMAND' and 'seatrace report'");
+			"top needs root, or %s; run it with sudo, or use 'seatrace record -- COMMAND' and 'seatrace report'",
+			capabilities__names(capabilities__lacking_for_bpf()).text);
 		return options->targets.command ? LAUNCH_FAILED : STATUS_FAILED;
 	}
 	options->session.on_progress = on_round;

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "record/capabilities.h"
 #include "record/collector_file.h"
 #include "util/log.h"
 
@@ -17,8 +18,16 @@ static int run_command(const struct launch_options *options)
 	int err = user__become(options->user);
 
 	if (err) {
-		log_error("cannot run %s as user %u: %s; --user needs root", command,
-			  options->user->uid, strerror(-err));
+		log_error(
+			"cannot run %s as user %u: %s; --user needs root, or CAP_SETUID and CAP_SETGID",
+			command, options->user->uid, strerror(-err));
+		return LAUNCH_FAILED;
+	}
+	err = capabilities__withhold();
+	if (err) {
+		log_error(
+			"will not run %s, since it would keep the recorder's capabilities: %s; allow the capset system call",
+			command, strerror(-err));
 		return LAUNCH_FAILED;
 	}
 	/* A collector that cannot be loaded makes some versions of Intel's static part crash. */

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
+#include "record/capabilities.h"
 #include "record/capture.h"
 #include "record/time_sync.h"
 #include "util/file.h"
@@ -47,17 +48,22 @@ static void claim_resources(void)
 int session__new(const struct session_options *options, struct targets *targets,
 		 struct session **session)
 {
+	struct capability_names lacking = capabilities__names(capabilities__lacking_for_bpf());
 	struct capture *capture;
 	int err;
 
 	if (options->folder && (options->blocking_stacks || options->sample_hz))
+		return fail(EPERM,
+			    "-g and -F need root, or %s; run it with sudo, or leave them out",
+			    lacking.text);
+	if (options->folder && options->functions.count)
+		return fail(EPERM, "-u needs root, or %s; run it with sudo, or leave it out",
+			    lacking.text);
+	if (options->folder && options->tracepoints.count)
 		return fail(
 			EPERM,
-			"-g and -F need root, or CAP_BPF and CAP_PERFMON; run it with sudo, or leave them out");
-	if (options->folder && options->functions.count)
-		return fail(EPERM, "-u needs root; run it with sudo, or leave it out");
-	if (options->folder && options->tracepoints.count)
-		return fail(EPERM, "-e needs root; run it with sudo, or leave it out");
+			"-e needs root, or %s and access to tracefs; run it with sudo, or leave it out",
+			lacking.text);
 	claim_resources();
 	err = options->folder ? folder_capture__new(&capture) : bpf_capture__new(options, &capture);
 	if (err)

@@ -141,7 +141,9 @@ static int make_and_hold(struct trace_instance *instance)
 	if (instance->hold_fd >= 0)
 		return 0;
 	return fail(err, "cannot make an instance in tracefs: %s%s", strerror(err),
-		    err == EACCES || err == EPERM ? "; run it with sudo, or leave -e out" : "");
+		    err == EACCES || err == EPERM
+			    ? "; run it with sudo or CAP_DAC_OVERRIDE, or leave -e out"
+			    : "");
 }
 
 int trace_instance__make(struct trace_instance *instance, u32 bytes_per_cpu)

@@ -66,8 +66,10 @@ int tracepoint_capture__new(const struct session_options *options,
 	int err = trace_root__open();
 
 	if (err)
-		return fail(-err, "cannot mount tracefs: %s; -e needs root and CONFIG_FTRACE",
-			    strerror(-err));
+		return fail(
+			-err,
+			"cannot mount tracefs: %s; -e needs root or CAP_SYS_ADMIN for that, and CONFIG_FTRACE",
+			strerror(-err));
 	if (!is_in_first_pid_namespace())
 		return fail(
 			ENOTSUP,

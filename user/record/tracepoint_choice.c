@@ -92,7 +92,8 @@ int tracepoint_choice__add(tracepoint_choice *choice, const char *const *pattern
 	int err = 0;
 
 	if (!list)
-		return fail(errno, "cannot list the tracepoints: %s; -e needs root",
+		return fail(errno,
+			    "cannot list the tracepoints: %s; -e needs root or CAP_DAC_OVERRIDE",
 			    strerror(errno));
 	while ((line = strsep(&rest, "\n")))
 		if (strchr(line, ':'))

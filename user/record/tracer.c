@@ -13,7 +13,9 @@ void release_skeleton(struct bpf_object_skeleton *skeleton);
 #define bpf_object__destroy_skeleton release_skeleton
 #endif
 
+#include "record/capabilities.h"
 #include "record/kernel.h"
+#include "record/probe_notes.h"
 #include "seatrace.skel.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -53,6 +55,16 @@ static int kernel_failure(int error, const char *action)
 			  "=1 shows more)");
 }
 
+static int probe_failure(int error, const char *action)
+{
+	if (error == EACCES && capabilities__lacking(CAPABILITY(SYS_ADMIN)))
+		return fail(
+			error,
+			"cannot %s without CAP_SYS_ADMIN; grant that, or use Linux 6.6 or later and an optimised build of the collector",
+			action);
+	return kernel_failure(error, action);
+}
+
 static int create_ring(u32 size)
 {
 	return bpf_map_create(BPF_MAP_TYPE_RINGBUF, "seatrace_ring", 0, 0, size, NULL);
@@ -81,6 +93,13 @@ static int load(struct tracer *tracer, const struct settings *settings,
 	bpf_program__set_autoload(bpf->progs.on_call, settings->want_functions);
 	if (features->has_uprobe_multi)
 		bpf_program__set_expected_attach_type(bpf->progs.on_call, ATTACH_UPROBE_MULTI);
+	/* perf opens a uprobe only for CAP_SYS_ADMIN; a link needs no more than loading does. */
+	if (features->has_uprobe_multi && capabilities__lacking(CAPABILITY(SYS_ADMIN))) {
+		bpf->rodata->links_collector = true;
+		bpf_program__set_expected_attach_type(bpf->progs.on_batch, ATTACH_UPROBE_MULTI);
+		bpf_program__set_expected_attach_type(bpf->progs.on_class_probe,
+						      ATTACH_UPROBE_MULTI);
+	}
 	bpf_map__set_autocreate(bpf->maps.stack_ring,
 				settings->want_blocking_stacks || settings->sample_hz);
 	bpf_map__set_max_entries(bpf->maps.stack_ring, MIN(settings->ring_bytes, 1U << 29) * 2);
@@ -118,6 +137,12 @@ int tracer__new(struct settings settings, struct tracer **result)
 		seatrace_bpf__destroy(tracer->bpf);
 		tracer->bpf = NULL;
 		err = load(tracer, &settings, &features, false);
+	}
+	if (err && !features.has_uprobe_multi && capabilities__lacking(CAPABILITY(SYS_ADMIN))) {
+		err = fail(
+			EPERM,
+			"cannot load the BPF programs without CAP_SYS_ADMIN; grant that, or use Linux 6.6 or later");
+		goto cleanup;
 	}
 	if (err) {
 		err = kernel_failure(-err, "load the BPF programs");
@@ -170,12 +195,54 @@ int tracer__mark_target(struct tracer *tracer, int pidfd)
 	return bpf_map_update_elem(map, &pidfd, &state, BPF_ANY);
 }
 
-static int attach_probe(struct tracer *tracer, const struct bpf_program *program, const char *path,
-			pid_t pid, const char *probe)
+/* libbpf learned this only in 1.3. */
+static int attach_together(struct tracer *tracer, const struct bpf_program *program,
+			   const struct probe_sites *sites, const u64 *semaphores, const char *path,
+			   pid_t pid)
 {
-	struct bpf_link *link =
-		bpf_program__attach_usdt(program, pid, path, "seatrace", probe, NULL);
+	struct {
+		u32 program, target, attach_type, link_flags;
+		u64 path, offsets, semaphores, cookies;
+		u32 count, flags, pid, padding;
+	} attr = { .program = bpf_program__fd(program),
+		   .attach_type = ATTACH_UPROBE_MULTI,
+		   .path = (uintptr_t)path,
+		   .offsets = (uintptr_t)sites->offsets,
+		   .semaphores = (uintptr_t)semaphores,
+		   .cookies = (uintptr_t)sites->cookies,
+		   .count = sites->count,
+		   .pid = MAX(pid, 0) };
+	int link = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
 
+	if (link < 0)
+		return -errno;
+	vec_push(&tracer->multi_links, link);
+	return 0;
+}
+
+static int link_probe(struct tracer *tracer, const struct bpf_program *program, int fd,
+		      const char *path, pid_t pid, const char *probe)
+{
+	struct probe_note note;
+	struct probe_sites site = { .offsets = &note.offset, .count = 1 };
+	int err = probe_note__find(fd, probe, &note);
+
+	if (err)
+		return err;
+	/* As in a build without optimisation. Only libbpf can read it then, through perf. */
+	if (program == tracer->bpf->progs.on_batch && !note.has_first_argument_in_place)
+		return -EACCES;
+	return attach_together(tracer, program, &site, &note.semaphore, path, pid);
+}
+
+static int attach_probe(struct tracer *tracer, const struct bpf_program *program, int fd,
+			const char *path, pid_t pid, const char *probe)
+{
+	struct bpf_link *link;
+
+	if (tracer->bpf->rodata->links_collector)
+		return link_probe(tracer, program, fd, path, pid, probe);
+	link = bpf_program__attach_usdt(program, pid, path, "seatrace", probe, NULL);
 	if (!link)
 		return -errno;
 	vec_push(&tracer->links, link);
@@ -187,40 +254,17 @@ int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pi
 	char *path = xasprintf("/proc/self/fd/%d", fd),
 	     *action = xasprintf("put a probe on %s", name);
 	const struct seatrace_bpf *bpf = tracer->bpf;
-	int err = attach_probe(tracer, bpf->progs.on_batch, path, pid, "batch");
+	int err = attach_probe(tracer, bpf->progs.on_batch, fd, path, pid, "batch");
 
 	if (!err && bpf->rodata->settings.want_sync)
-		err = attach_probe(tracer, bpf->progs.on_class_probe, path, pid, "sync");
+		err = attach_probe(tracer, bpf->progs.on_class_probe, fd, path, pid, "sync");
 	if (!err && bpf->rodata->settings.want_heap)
-		err = attach_probe(tracer, bpf->progs.on_class_probe, path, pid, "heap");
+		err = attach_probe(tracer, bpf->progs.on_class_probe, fd, path, pid, "heap");
 	if (err)
-		err = kernel_failure(-err, action);
+		err = probe_failure(-err, action);
 	free(action);
 	free(path);
 	return err;
-}
-
-/* libbpf learned this only in 1.3. */
-static int attach_together(struct tracer *tracer, const struct probe_sites *sites, const char *path,
-			   pid_t pid)
-{
-	struct {
-		u32 program, target, attach_type, link_flags;
-		u64 path, offsets, semaphores, cookies;
-		u32 count, flags, pid, padding;
-	} attr = { .program = bpf_program__fd(tracer->bpf->progs.on_call),
-		   .attach_type = ATTACH_UPROBE_MULTI,
-		   .path = (uintptr_t)path,
-		   .offsets = (uintptr_t)sites->offsets,
-		   .cookies = (uintptr_t)sites->cookies,
-		   .count = sites->count,
-		   .pid = MAX(pid, 0) };
-	int link = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
-
-	if (link < 0)
-		return -errno;
-	vec_push(&tracer->multi_links, link);
-	return 0;
 }
 
 static int attach_singly(struct tracer *tracer, const struct probe_sites *sites, const char *path,
@@ -251,9 +295,11 @@ int tracer__attach_sites(struct tracer *tracer, const struct probe_sites *sites,
 			tracer->single_probes, MAX_SINGLE_PROBES);
 	path = xasprintf("/proc/self/fd/%d", sites->fd);
 	action = xasprintf("put probes on %s", sites->name);
-	err = (tracer->has_multi_links ? attach_together : attach_singly)(tracer, sites, path, pid);
+	err = tracer->has_multi_links
+		      ? attach_together(tracer, tracer->bpf->progs.on_call, sites, NULL, path, pid)
+		      : attach_singly(tracer, sites, path, pid);
 	if (err)
-		err = kernel_failure(-err, action);
+		err = probe_failure(-err, action);
 	free(action);
 	free(path);
 	return err;

@@ -28,11 +28,11 @@ def record(*command: object, options: Sequence[object] = (), **run_options: Any)
 class Recorder:
     """A `seatrace record` in the background that has said it is ready."""
 
-    def __init__(self, *arguments: object, **options: Any) -> None:
+    def __init__(self, *arguments: object, prefix: Sequence[str] = (), **options: Any) -> None:
         self.path = new_trace_path()
         read_end, write_end = os.pipe()
         command = (seatrace_binary(), "record", "-o", self.path, "--ready-fd", write_end)
-        self.process = start(*command, *arguments, pass_fds=[write_end], **options)
+        self.process = start(*prefix, *command, *arguments, pass_fds=[write_end], **options)
         os.close(write_end)
         with open(read_end) as ready:
             assert ready.readline().endswith("\n"), self.process.communicate()[1]
