@@ -10,6 +10,13 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 # WERROR=1 makes warnings errors; SANITIZE=address,undefined adds sanitizers; V=1 shows commands.
 
+ifneq ($(words $(O)),1)
+$(error O must be one word, since make cannot name files with spaces; try a relative path)
+endif
+
+# $(call quote,TEXT) is one word for the shell.
+quote = '$(subst ','\'',$(1))'
+
 ifeq ($(V),1)
 Q :=
 say := @:
@@ -71,7 +78,8 @@ $(O)/lib/libseatrace.so: $(O)/lib/$(SONAME)
 TRIPLET := $(shell $(CC) -dumpmachine)
 BPF_ARCH := $(if $(filter aarch64%,$(TRIPLET)),arm64,x86)
 BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Iuser -I. \
-	-idirafter /usr/include/$(TRIPLET) -fdebug-prefix-map=$(CURDIR)=. \
+	-idirafter /usr/include/$(TRIPLET) -idirafter /usr/$(TRIPLET)/include \
+	-fdebug-prefix-map=$(call quote,$(CURDIR))=. \
 	-Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror)
 
 $(O)/obj/bpf/%.bpf.o: bpf/%.bpf.c
@@ -115,6 +123,7 @@ include $(wildcard user/*/*.mk)
 include tools/examples/examples.mk
 include $(sort $(wildcard tests/*.mk))
 include tools/bench/bench.mk
+include tools/package/package.mk
 include tools/lint.mk
 
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

@@ -7,10 +7,17 @@ BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-de
 	libsqlite3-dev libtracecmd-dev libtraceevent-dev libtracefs-dev libxxhash-dev systemtap-sdt-dev)
 BINDING_PACKAGES=(openjdk-17-jdk-headless python3-pip python3-setuptools python3-wheel)
 TEST_PACKAGES=("${BINDING_PACKAGES[@]}"
-	g++ graphviz linux-perf sqlite3 libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
+	g++ graphviz mandoc linux-perf sqlite3 libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
 GUEST_PACKAGES=(qemu-system-x86 busybox-static cpio xz-utils)
-SECOND_TIER_PACKAGES=(bpftrace trace-cmd nodejs chromium "${GUEST_PACKAGES[@]}")
+SHIPPING_PACKAGES=(git cmake dpkg-dev lintian bash-completion systemd gcc-aarch64-linux-gnu
+	libc6-dev-arm64-cross qemu-user)
+SECOND_TIER_PACKAGES=("${SHIPPING_PACKAGES[@]}"
+	bpftrace trace-cmd nodejs chromium "${GUEST_PACKAGES[@]}")
 LINT_PACKAGES=(git clang-format clang-tidy shellcheck mypy eslint node-typescript)
+
+# Debian's arm64 packages for the cross build, which are unpacked and never installed
+ARM64_PACKAGES=(libbpf-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev libsqlite3-dev libtracecmd-dev
+	libtraceevent-dev libtracefs-dev libxxhash-dev libcmocka-dev libstdc++6)
 
 # conda-forge packages, each unpacked into a folder of its own, without its dependencies
 declare -A CONDA_PACKAGES=(

@@ -104,3 +104,28 @@ guest_kernel() {
 	[[ -v GUEST_KERNELS[$1] ]] || die "no kernel '$1': choose from ${!GUEST_KERNELS[*]}"
 	cached "linux-$1" fetch_kernel "${GUEST_KERNELS[$1]}"
 }
+
+# apt gets lists and a package database of its own, so this machine gains no architecture.
+fetch_arm64_root() {
+	local package link apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+		-o "Dir::State=$PWD" -o "Dir::State::status=$PWD/status" -o "Dir::Cache=$PWD"
+		-o Acquire::Languages=none)
+
+	say "fetching Debian's arm64 libraries into $SEATRACE_CACHE"
+	mkdir -p lists/partial archives/partial result
+	touch status
+	"${apt[@]}" update
+	"${apt[@]}" install --download-only --no-install-recommends "${ARM64_PACKAGES[@]}"
+	for package in archives/*.deb; do
+		dpkg-deb -x "$package" result
+	done
+	# An absolute link would lead out of the folder.
+	find result -lname '/*' | while read -r link; do
+		ln -sfnr "result$(readlink "$link")" "$link"
+	done
+}
+
+# Prints a folder that holds ARM64_PACKAGES and all that they need.
+arm64_root() {
+	cached "arm64-$(cksum <<<"${ARM64_PACKAGES[*]}" | cut -d ' ' -f 1)" fetch_arm64_root
+}

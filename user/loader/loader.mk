@@ -34,12 +34,9 @@ $(O)/lib/libittnotify.a $(O)/lib/libseatrace-ittnotify.a:
 	@mkdir -p $(@D)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
-# $(call pkg_config_file,LIBRARY FOLDER,HEADER FOLDER) prints seatrace.pc. Installed headers belong
-# in include/seatrace, where they do not shadow Intel's.
-pkg_config_file = sed -e 's|@LIBDIR@|$(1)|' -e 's|@INCLUDEDIR@|$(2)|' -e 's|@VERSION@|$(VERSION)|' \
-	user/loader/seatrace.pc.in
-
-$(O)/lib/pkgconfig/seatrace.pc: user/loader/seatrace.pc.in Makefile
+$(O)/lib/pkgconfig/seatrace.pc: user/loader/seatrace.pc.in tools/package/fill Makefile
 	$(say) GEN $@
 	@mkdir -p $(@D)
-	$(Q)$(call pkg_config_file,$(abspath $(O)/lib),$(CURDIR)/include) > $@
+	$(Q)tools/package/fill --escape $< VERSION=$(VERSION) PREFIX=$(call quote,$(CURDIR)) \
+		LIBDIR=$(call quote,$(abspath $(O)/lib)) 'INCLUDEDIR=$${prefix}/include' \
+		'RUN_PATH=-Wl,-rpath,$${libdir}' > $@

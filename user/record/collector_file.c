@@ -78,12 +78,15 @@ static char *collector_at(char *path)
 
 char *own_collector_path(void)
 {
+	/* `make install` leaves a link in the first, wherever LIBDIR is. A build has the second. */
+	static const char *const folders[] = { "lib/seatrace", "lib" };
 	char *program = realpath("/proc/self/exe", NULL), *found = NULL;
 
-	if (program) {
-		*strrchr(program, '/') = '\0';
-		found = collector_at(xasprintf("%s/../lib/" COLLECTOR_NAME, program));
-	}
+	if (!program)
+		return NULL;
+	*strrchr(program, '/') = '\0';
+	for (size_t i = 0; !found && i < ARRAY_SIZE(folders); i++)
+		found = collector_at(xasprintf("%s/../%s/" COLLECTOR_NAME, program, folders[i]));
 	free(program);
 	return found;
 }
@@ -100,7 +103,7 @@ int choose_collector(char **path)
 		return fail(
 			ENOENT,
 			"cannot find " COLLECTOR_NAME
-			" in the lib folder beside this program; name it in " COLLECTOR_VARIABLE);
+			" in ../lib/seatrace or ../lib from this program's folder; name it in " COLLECTOR_VARIABLE);
 	if (named && *named)
 		log_note(COLLECTOR_VARIABLE " names %s, which is no seatrace collector; using %s",
 			 named, *path);

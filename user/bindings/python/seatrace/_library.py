@@ -72,7 +72,8 @@ def candidates(bindir: str | os.PathLike[str] | None) -> Iterator[Path]:
         yield Path(bindir, "libIntelSEAPI64.so")
         yield Path(bindir, "../lib", SONAME)
     if program := shutil.which("seatrace"):
-        yield Path(program).resolve().parent / "../lib" / SONAME
+        for folder in ("../lib/seatrace", "../lib"):
+            yield Path(program).resolve().parent / folder / SONAME
 
 
 def prepare_environ(args: object = None) -> dict[str, str]:

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Everything builds for aarch64, and the collector and the reader work there, under qemu-user."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import TOP, Trace, run, seatrace
+from harness.installing import jobs
+
+pytestmark = [pytest.mark.second_tier, pytest.mark.patience(900)]
+
+TRIPLET = "aarch64-linux-gnu"
+
+
+class CrossBuild:
+    def __init__(self, folder):
+        self.folder = folder
+        self.root = run("bash", "-c", ". tools/lib/setup.sh && arm64_root", cwd=TOP).stdout.strip()
+        self.qemu = ["qemu-aarch64", "-L", self.root]
+        libraries = [f"{self.root}{top}/lib/{TRIPLET}" for top in ("/usr", "")]
+        run(
+            *("make", "-C", TOP, jobs(), f"O={folder}", "CFLAGS=-O0", "SANITIZE="),
+            *(f"CC={TRIPLET}-gcc --sysroot={self.root}", f"AR={TRIPLET}-ar"),
+            f"LDFLAGS=-Wl,-rpath-link,{':'.join(libraries)}",
+            *("all", "unit-tests", folder / "tests/programs/endings", folder / "examples/shop"),
+            env={
+                "PKG_CONFIG_SYSROOT_DIR": self.root,
+                "PKG_CONFIG_LIBDIR": f"{libraries[0]}/pkgconfig:{self.root}/usr/share/pkgconfig",
+            },
+        )
+
+    def run(self, name, *arguments, **options):
+        return run(*self.qemu, self.folder / name, *arguments, **options)
+
+    def save(self, *command, **options):
+        env = {
+            "INTEL_LIBITTNOTIFY64": self.folder / "lib/libseatrace.so",
+            "INTEL_SEA_SAVE_TO": Path("saved").resolve(),
+        }
+        self.run(*command, env=env, **options)
+        (folder,) = Path().glob("saved*")
+        return folder
+
+
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    return CrossBuild(tmp_path_factory.mktemp("aarch64"))
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in TOP.glob("tests/unit/test_*.c")))
+def test_unit_tests(build, name):
+    cases = re.findall(r"cmocka_unit_test\w*\(", (TOP / f"tests/unit/{name}.c").read_text())
+    output = build.run(f"tests/unit/{name}", cwd=TOP).stdout
+    assert output.count("[       OK ]") == len(cases)
+
+
+def test_collector_saves_every_task(build):
+    assert Trace(build.save("tests/programs/endings", "_exit")).counts == {"work": 1000}
+
+
+def test_both_readers_agree_on_a_threaded_program(build):
+    folder = build.save("examples/shop")
+    assert Trace(folder).counts["checkout"] == 200
+    for command in ("dump", "report"):
+        arguments = (command, folder, "--json")
+        assert build.run("bin/seatrace", *arguments).stdout == seatrace(*arguments).stdout
+
+
+def test_bpf_programs_use_its_registers(build):
+    assert b"user_pt_regs" in (build.folder / "obj/bpf/seatrace.bpf.linked.o").read_bytes()
