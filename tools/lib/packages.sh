@@ -17,7 +17,7 @@ LINT_PACKAGES=(git clang-format clang-tidy shellcheck mypy eslint node-typescrip
 
 # Debian's arm64 packages for the cross build, which are unpacked and never installed
 ARM64_PACKAGES=(libbpf-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev libsqlite3-dev libtracecmd-dev
-	libtraceevent-dev libtracefs-dev libxxhash-dev libcmocka-dev libstdc++6)
+	libtraceevent-dev libtracefs-dev libxxhash-dev systemtap-sdt-dev libcmocka-dev libstdc++6)
 
 # conda-forge packages, each unpacked into a folder of its own, without its dependencies
 declare -A CONDA_PACKAGES=(
