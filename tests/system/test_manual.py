@@ -22,7 +22,9 @@ def pages(tmp_path_factory):
 
 
 def options_of(command):
-    found = re.findall(r"^ {2,6}(?:(-\w)\b,? ?)?(--[\w-]+)?", seatrace("help", command).stdout, re.M)
+    found = re.findall(
+        r"^ {2,6}(?:(-\w)\b,? ?)?(--[\w-]+)?", seatrace("help", command).stdout, re.M
+    )
     return {name for names in found for name in names if name}
 
 
@@ -32,7 +34,9 @@ def test_page_is_valid_and_has_every_word_of_the_help(pages, command):
     assert run("mandoc", "-Tlint", "-Wwarning", page).stdout == ""
     shown = re.sub(".\b", "", run("mandoc", "-Tascii", "-Owidth=500", page).stdout)
     words = iter(re.sub(r"seatrace-(\w+)\(1\)", r"\1", shown).split())
-    text = re.sub(r"^Usage:|^[A-Z][a-z ]*:$", "", seatrace("help", command or "-h").stdout, flags=re.M)
+    text = re.sub(
+        r"^Usage:|^[A-Z][a-z ]*:$", "", seatrace("help", command or "-h").stdout, flags=re.M
+    )
     assert [word for word in text.split() if word not in words] == []
     tags = " ".join(re.findall(r"^\.TP\n\\fB(\\-.*?)\\fR", page.read_text(), re.M))
     assert set(re.findall(r"-[\w-]+", tags.replace("\\", ""))) == options_of(command or "-h")

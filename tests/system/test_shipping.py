@@ -37,6 +37,7 @@ class Machine:
                     overlay /$top
             done
             mount -t tmpfs tmpfs /run
+            rm -f /var/lib/man-db/auto-update  # indexing the man pages would take seconds
             echo ready && exec cat
         """
         holder = start("unshare", "--mount", "--propagation=private", "sh", "-ec", script)
