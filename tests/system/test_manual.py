@@ -92,7 +92,7 @@ def test_tab_in_an_interactive_bash(library):
     Path("rc").write_text(f". {library}; . '{COMPLETION}'; set -o emacs; unset HISTFILE")
     typed = {
         "exp\tmy\t--form\tsql\t": "export|my trace.data|--format|sqlite",
-        "record --sched=ta\t--no-ch\t-- sha256su\t": "record|--sched=target|--no-children|--|sha256sum",
+        "record --sched=ta\t--hea\t-- sha256su\t": "record|--sched=target|--heap|--|sha256sum",
     }
     ours, theirs = pty.openpty()
     env = {"PATH": f"{seatrace_binary().parent}:/usr/bin:/bin", "INPUTRC": "/dev/null"}
