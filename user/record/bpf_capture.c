@@ -26,6 +26,7 @@ struct bpf_capture {
 	struct functions *functions;		/* likewise */
 	struct tracepoint_capture *tracepoints; /* likewise */
 	struct probes probes;
+	s64 cpus_checked;
 	u64 rounds;
 };
 
@@ -115,6 +116,7 @@ static int start(struct capture *capture)
 		if (err)
 			return err;
 	}
+	bpf->cpus_checked = monotonic_now();
 	tracer__set_recording(bpf->tracer, true);
 	rings__flush_cpus(bpf->rings);
 	return bpf->tracepoints ? tracepoint_capture__set_recording(bpf->tracepoints, true) : 0;
@@ -148,6 +150,21 @@ static int read_rings(struct capture *capture)
 	return err ?: rings__read(bpf->rings) ?: look_for_collectors(bpf, 0);
 }
 
+/* Nobody knows when within the round a CPU came online, so all that it could have sampled is lost.
+ */
+static int sample_new_cpus(struct bpf_capture *bpf)
+{
+	u64 hz = bpf->capture.options->sample_hz;
+	s64 since = bpf->cpus_checked;
+	int cpus = stack_capture__follow_cpus(bpf->stacks);
+
+	bpf->cpus_checked = monotonic_now();
+	if (cpus <= 0 || !hz)
+		return MIN(cpus, 0);
+	return rings__add_loss(bpf->rings, LOSS_STACK, since,
+			       cpus * ((bpf->cpus_checked - since) / (NS_PER_S / hz) + 1));
+}
+
 static int end_round(struct capture *capture)
 {
 	struct bpf_capture *bpf = bpf_capture_of(capture);
@@ -156,7 +173,8 @@ static int end_round(struct capture *capture)
 	rings__flush_cpus(bpf->rings);
 	err = rings__write_all(bpf->rings, false);
 	if (!err && bpf->stacks)
-		err = stack_capture__write(bpf->stacks, &capture->complete_until);
+		err = sample_new_cpus(bpf)
+			      ?: stack_capture__write(bpf->stacks, &capture->complete_until);
 	if (!err && bpf->tracepoints)
 		err = tracepoint_capture__write_all(bpf->tracepoints);
 	if (bpf->rounds++ % SCAN_EVERY_ROUNDS == 0)
@@ -171,7 +189,7 @@ static int stop(struct capture *capture, s64 *end)
 
 	/* Twice: the first time makes room for what did not fit, and lets a probe under way end. */
 	rings__flush_cpus(bpf->rings);
-	err = err ?: rings__read(bpf->rings);
+	err = err ?: rings__write_all(bpf->rings, false);
 	rings__flush_cpus(bpf->rings);
 	tracer__set_recording(bpf->tracer, false);
 	if (!err && bpf->tracepoints)

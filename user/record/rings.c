@@ -1,95 +1,62 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "record/rings.h"
 
-#include <bpf/libbpf.h>
-#include <fcntl.h>
-#include <sys/epoll.h>
+#include <sys/eventfd.h>
 
+#include "record/cpus.h"
 #include "record/procfs.h"
+#include "record/readers.h"
 #include "symbols/code_names.h"
-#include "util/log.h"
 #include "wire/counter.h"
-
-/* What the callback returns to end a pass; no write fails with it. */
-#define PASS_IS_OVER (-EALREADY)
-
-struct ring {
-	struct rings *rings;
-	u32 cpu;
-	int fd;
-	struct ring_buffer *buffer; /* NULL while the CPU has never been online */
-	struct chunk_builder builder;
-};
 
 struct rings {
 	struct tracer *tracer;
 	struct chunk_sink sink;
 	struct rings_listener listener;
+	struct readers *readers;
 	struct chunk_builder definitions;
 	struct code_namer *namer;
 	struct tally *tally;
-	u64 pass_start;
+	VEC(struct record_task) untold; /* for the listener, once no earlier one can come */
 	u64 last_round;
-	int epoll_fd;
 	u32 count;
-	struct ring ring[];
+	int fds[]; /* -1 while the CPU has never been online */
 };
 
-static void count_record(struct rings *rings, const struct record *record)
+static int take_record(void *context, const struct record *record)
 {
-	const struct record_task *task = (const void *)record;
+	struct rings *rings = context;
 
-	tally__add(rings->tally, record);
-	if (record->kind >= RECORD_FORK && record->kind <= RECORD_EXIT &&
-	    task->flags & TASK_IS_TARGET)
-		rings->listener.on_target(rings->listener.context, task);
-}
-
-static int take_record(void *context, void *data, size_t size)
-{
-	const struct record *record = data;
-	struct ring *ring = context;
-	struct rings *rings = ring->rings;
-	int err;
-
-	count_record(rings, record);
-	err = chunk_builder__add(
-		record->kind == RECORD_NAMES ? &rings->definitions : &ring->builder, record);
-	if (!err && record->kind == RECORD_NAMES)
-		err = code_namer__read(rings->namer, data);
-	/* A CPU that fills its ring as fast as we read must not keep us from the others. */
-	return err ?: record->time > rings->pass_start ? PASS_IS_OVER : 0;
-}
-
-static int open_ring(struct ring *ring)
-{
-	/* A ring is readable as soon as it holds anything; only its wake-ups are of interest. */
-	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
-	struct rings *rings = ring->rings;
-
-	ring->fd = tracer__add_ring(rings->tracer, ring->cpu);
-	if (ring->fd < 0)
-		return ring->fd;
-	ring->buffer = ring_buffer__new(ring->fd, take_record, ring, NULL);
-	if (!ring->buffer || epoll_ctl(rings->epoll_fd, EPOLL_CTL_ADD, ring->fd, &event))
-		return fail(errno,
-			    "cannot read the ring of CPU %u: %s; try a smaller --buffer-size",
-			    ring->cpu, strerror(errno));
+	if (record->kind == RECORD_NAMES)
+		return chunk_builder__add(&rings->definitions, record)
+			       ?: code_namer__read(rings->namer, (const void *)record);
+	vec_push(&rings->untold, *(const struct record_task *)record);
 	return 0;
 }
 
-/* A CPU that cannot be taken offline has no such file. */
-static bool is_online(u32 cpu)
+/* Names go out ahead of the events that use them. */
+static int write_events(void *context, const struct chunk *chunk)
 {
-	char *folder = xasprintf("/sys/devices/system/cpu/cpu%u", cpu), state = '1';
-	int folder_fd = open(folder, O_PATH | O_CLOEXEC);
-	int fd = openat(folder_fd, "online", O_RDONLY | O_CLOEXEC);
-	bool online = folder_fd >= 0 && (fd < 0 || read(fd, &state, 1) < 0 || state == '1');
+	struct rings *rings = context;
 
-	close_fd(&fd);
-	close_fd(&folder_fd);
-	free(folder);
-	return online;
+	return chunk_builder__flush(&rings->definitions) ?: chunk_sink__write(&rings->sink, chunk);
+}
+
+static int open_missing_rings(struct rings *rings)
+{
+	int err = 0;
+
+	for (u32 cpu = 0; !err && cpu < rings->count; cpu++) {
+		int fd;
+
+		if (rings->fds[cpu] >= 0 || !cpu__incarnation(cpu))
+			continue;
+		fd = rings->fds[cpu] = tracer__add_ring(rings->tracer, cpu);
+		err = fd < 0 ? fd
+			     : readers__add_ring(rings->readers, cpu, fd,
+						 tracer__ring_bytes(rings->tracer));
+	}
+	return err;
 }
 
 static int add_definition(void *context, const struct record *record)
@@ -101,8 +68,9 @@ int rings__new(struct tracer *tracer, struct chunk_sink sink, struct rings_liste
 	       struct tally *tally, struct rings **result)
 {
 	u32 count = tracer__cpu_count(tracer);
-	struct rings *rings = xcalloc(1, sizeof(*rings) + count * sizeof(struct ring));
-	int err = 0;
+	struct rings *rings = xcalloc(1, sizeof(*rings) + count * sizeof(int));
+	struct readers_output output = { rings, take_record, { write_events, rings }, tally };
+	int err;
 
 	*rings = (struct rings){
 		.tracer = tracer, .sink = sink, .listener = listener, .tally = tally, .count = count
@@ -111,17 +79,9 @@ int rings__new(struct tracer *tracer, struct chunk_sink sink, struct rings_liste
 	chunk_builder__init(&rings->definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
 	rings->namer = code_namer__new(
 		(struct code_namer_hooks){ &rings->definitions, procfs__open_as, add_definition });
-	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (rings->epoll_fd < 0)
-		err = fail(errno, "cannot wait for the rings: %s", strerror(errno));
-	for (u32 cpu = 0; cpu < count; cpu++) {
-		struct ring *ring = &rings->ring[cpu];
-
-		*ring = (struct ring){ .rings = rings, .cpu = cpu, .fd = -1 };
-		chunk_builder__init(&ring->builder, sink, CHUNK_EVENTS, cpu);
-		if (!err && is_online(cpu))
-			err = open_ring(ring);
-	}
+	for (u32 cpu = 0; cpu < count; cpu++)
+		rings->fds[cpu] = -1;
+	err = readers__new(output, &rings->readers) ?: open_missing_rings(rings);
 	if (err)
 		rings__free(rings);
 	else
@@ -133,45 +93,58 @@ void rings__free(struct rings *rings)
 {
 	if (!rings)
 		return;
-	for (u32 cpu = 0; cpu < rings->count; cpu++) {
-		ring_buffer__free(rings->ring[cpu].buffer);
-		close_fd(&rings->ring[cpu].fd);
-		chunk_builder__deinit(&rings->ring[cpu].builder);
-	}
+	readers__free(rings->readers);
+	for (u32 cpu = 0; cpu < rings->count; cpu++)
+		close_fd(&rings->fds[cpu]);
 	code_namer__free(rings->namer);
 	chunk_builder__deinit(&rings->definitions);
-	close_fd(&rings->epoll_fd);
+	vec_free(&rings->untold);
 	free(rings);
 }
 
 int rings__fd(const struct rings *rings)
 {
-	return rings->epoll_fd;
+	return readers__fd(rings->readers);
 }
 
 int rings__read(struct rings *rings)
 {
-	struct epoll_event events[64];
-
-	while (epoll_wait(rings->epoll_fd, events, ARRAY_SIZE(events), 0) == ARRAY_SIZE(events))
-		continue;
-	rings->pass_start = read_clock(CLOCK_MONOTONIC);
-	for (u32 cpu = 0; cpu < rings->count; cpu++) {
-		struct ring_buffer *buffer = rings->ring[cpu].buffer;
-		int result = buffer ? ring_buffer__consume(buffer) : 0;
-
-		if (result < 0 && result != PASS_IS_OVER)
-			return result;
-	}
-	return 0;
+	return readers__take(rings->readers);
 }
 
 void rings__flush_cpus(struct rings *rings)
 {
 	for (u32 cpu = 0; cpu < rings->count; cpu++)
-		if (!__atomic_load_n(&tracer__cpu_state(rings->tracer, cpu)->is_idle,
+		if (rings->fds[cpu] >= 0 &&
+		    !__atomic_load_n(&tracer__cpu_state(rings->tracer, cpu)->is_idle,
 				     __ATOMIC_RELAXED))
 			tracer__flush_cpu(rings->tracer, cpu);
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return COMPARE(((const struct record *)a)->time, ((const struct record *)b)->time);
+}
+
+/* A process can be born on one CPU and end on another, whose ring is read first. */
+static void tell_listener(struct rings *rings, u64 until)
+{
+	size_t kept = 0;
+	bool saw_exec = false;
+
+	vec_sort(&rings->untold, compare_times);
+	vec_for_each(record, &rings->untold) {
+		if (record->head.time > until) {
+			rings->untold.items[kept++] = *record;
+			continue;
+		}
+		rings->listener.on_target(rings->listener.context, record);
+		saw_exec |= record->head.kind == RECORD_EXEC;
+	}
+	rings->untold.count = kept;
+	/* The new program is to be looked at now, and not a round later. */
+	if (saw_exec)
+		eventfd_write(rings__fd(rings), 1);
 }
 
 /* In a chunk of its own, since it tells of a time before the records that were just read. */
@@ -197,22 +170,21 @@ int rings__add_loss(struct rings *rings, enum loss_kind what, u64 start, u64 cou
 	return write_loss(rings, CHUNK_NO_CPU, &loss);
 }
 
-static int collect_losses(struct ring *ring)
+static int collect_losses(struct rings *rings, u32 cpu)
 {
-	struct cpu_state *state = tracer__cpu_state(ring->rings->tracer, ring->cpu);
+	struct cpu_state *state = tracer__cpu_state(rings->tracer, cpu);
 	struct record_loss loss = { .head = { RECORD_HEAD(RECORD_LOSS, loss) } };
 	u64 first = __atomic_exchange_n(&state->first_loss_time, 0, __ATOMIC_SEQ_CST);
 	int err = 0;
 
-	loss.head.time = first ?: ring->rings->last_round;
+	loss.head.time = first ?: rings->last_round;
 	for (loss.what = 0; !err && loss.what < LOSS_KINDS; loss.what++) {
 		loss.count = __atomic_exchange_n(&state->lost[loss.what], 0, __ATOMIC_SEQ_CST);
 		loss.until = __atomic_load_n(&state->last_loss_time, __ATOMIC_SEQ_CST);
 		if (loss.count)
-			err = write_loss(ring->rings, ring->cpu, &loss);
+			err = write_loss(rings, cpu, &loss);
 	}
-	/* Loss where there is no ring means that the CPU has come online. */
-	return err ?: first && !ring->buffer ? open_ring(ring) : 0;
+	return err;
 }
 
 static int write_off_debts(struct rings *rings)
@@ -232,13 +204,15 @@ static int write_off_debts(struct rings *rings)
 
 int rings__write_all(struct rings *rings, bool is_last)
 {
-	int err = rings__read(rings) ?: chunk_builder__flush(&rings->definitions);
+	u64 start = read_clock(CLOCK_MONOTONIC);
+	int err = is_last ? 0 : open_missing_rings(rings);
 
+	err = err ?: readers__take_all(rings->readers) ?: chunk_builder__flush(&rings->definitions);
+	tell_listener(rings, start);
 	for (u32 cpu = 0; !err && cpu < rings->count; cpu++)
-		err = chunk_builder__flush(&rings->ring[cpu].builder)
-			      ?: collect_losses(&rings->ring[cpu]);
+		err = collect_losses(rings, cpu);
 	if (!err && is_last)
 		err = write_off_debts(rings);
-	rings->last_round = rings->pass_start;
+	rings->last_round = start;
 	return err;
 }

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Moves records from the per-CPU rings into chunks, along with the count of what was lost. */
+/*
+ * Moves records from the per-CPU rings into chunks, along with the count of what was lost. Other
+ * threads do the reading, but the sink, the listener and the tally are used only within these
+ * calls.
+ */
 #pragma once
 
 #include "record/tally.h"
@@ -8,7 +12,7 @@
 
 struct rings_listener {
 	void *context;
-	/* A target forked, exec'd or exited. */
+	/* A target forked, exec'd or exited. These come in order, at the end of a round. */
 	void (*on_target)(void *context, const struct record_task *record);
 };
 
@@ -18,9 +22,9 @@ int rings__new(struct tracer *tracer, struct chunk_sink sink, struct rings_liste
 	       struct tally *tally, struct rings **result);
 void rings__free(struct rings *rings);
 
-/* Becomes readable when a ring asks to be read. */
+/* Becomes readable when rings__read is due. */
 int rings__fd(const struct rings *rings);
-/* Reads what is in the rings now. Chunks are written as they fill. */
+/* Writes the chunks that have filled. */
 int rings__read(struct rings *rings);
 /* Has each busy CPU hand over its thread's tail. */
 void rings__flush_cpus(struct rings *rings);

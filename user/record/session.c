@@ -8,6 +8,7 @@
 
 #include "record/capabilities.h"
 #include "record/capture.h"
+#include "record/stall_watch.h"
 #include "record/time_sync.h"
 #include "util/file.h"
 #include "util/log.h"
@@ -19,6 +20,8 @@
 
 struct session {
 	struct capture *capture;
+	struct stall_watch *watch;
+	sigset_t stop_signals;
 	int signal_fd;
 	s64 start;
 	s64 ready;
@@ -82,6 +85,7 @@ void session__free(struct session *session)
 	if (!session)
 		return;
 	session->capture->ops->free(session->capture);
+	stall_watch__free(session->watch);
 	close_fd(&session->signal_fd);
 	free(session);
 }
@@ -97,9 +101,10 @@ static int catch_signals(struct session *session)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGCHLD);
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* nohup */
 		sigaddset(&signals, SIGHUP);
+	session->stop_signals = signals;
+	sigaddset(&signals, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	session->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	return session->signal_fd < 0 ? fail(errno, "cannot wait for signals: %s", strerror(errno))
@@ -113,6 +118,7 @@ static void take_signals(struct session *session)
 	while (read(session->signal_fd, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGCHLD)
 			continue;
+		stall_watch__set_stopping(session->watch);
 		session->capture->result.signal = (int)info.ssi_signo;
 		session->capture->result.signal_reached_all = info.ssi_code == SI_KERNEL;
 	}
@@ -269,8 +275,12 @@ int session__run(struct session *session, struct chunk_sink sink, struct session
 	const struct session_options *options = capture->options;
 	int err;
 
-	capture->sink = sink;
-	err = catch_signals(session) ?: start(session);
+	err = catch_signals(session)
+		      ?: stall_watch__new(sink, &session->stop_signals, &session->watch);
+	if (err)
+		return err;
+	capture->sink = stall_watch__sink(session->watch);
+	err = start(session);
 	err = err ?: record_until(session, session->ready);
 	if (!err) {
 		int launch_err = 0;

@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <pthread.h>
 
+#include "record/cpus.h"
 #include "record/unwind.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -40,10 +41,13 @@ struct stack_capture {
 
 	pthread_mutex_t lock;
 	struct finished finished;
+	struct perf_rings *next_mappings; /* to replace `mappings`, since a CPU has come online */
 	bool is_stopping;
 
 	pthread_t thread;
 	bool has_thread;
+	struct tracer *tracer;
+	VEC(u64) incarnations; /* of each CPU, when its perf events were opened */
 	struct tally *tally;
 	struct chunk_builder definitions;
 	VEC(struct chunk_builder) cpus;
@@ -119,6 +123,21 @@ static int take_stack(void *context, void *data, size_t size)
 	return 0;
 }
 
+/* What was mapped on the new CPU so far has gone unseen, which is as if perf had lost it. */
+static void renew_mappings(struct stack_capture *capture)
+{
+	struct perf_rings *next =
+		__atomic_exchange_n(&capture->next_mappings, NULL, __ATOMIC_ACQ_REL);
+
+	if (!next)
+		return;
+	follow_mappings(capture, UINT64_MAX);
+	perf_rings__free(capture->mappings);
+	capture->mappings = next;
+	address_spaces__follow(&capture->spaces,
+			       &(struct perf_item){ .header.type = PERF_RECORD_LOST });
+}
+
 static void *work(void *context)
 {
 	struct stack_capture *capture = context;
@@ -129,6 +148,7 @@ static void *work(void *context)
 		/* A stack of this very moment may be on its way into the ring. */
 		u64 until = read_clock(CLOCK_MONOTONIC) - NS_PER_MS;
 
+		renew_mappings(capture);
 		ring_buffer__consume(capture->ring);
 		if (is_last)
 			return NULL;
@@ -138,19 +158,61 @@ static void *work(void *context)
 	}
 }
 
-static int start(struct stack_capture *capture, struct tracer *tracer,
-		 const struct targets *targets)
+static int open_mappings(struct perf_rings **mappings)
 {
 	const struct perf_rings_options options = { .pid = -1,
 						    .mappings = true,
 						    .ring_bytes = MAPPING_RING_BYTES };
-	int err = perf_rings__new(options, &capture->mappings);
+	int err = perf_rings__new(options, mappings);
 
 	if (err)
 		return fail(
 			-err,
 			"cannot follow where code is loaded: %s; -g and -F need perf events, outside any sandbox that forbids them",
 			strerror(-err));
+	return 0;
+}
+
+/* Returns how many CPUs have come online since the last call, or a negative errno. */
+static int sample_new_cpus(struct stack_capture *capture)
+{
+	int count = 0;
+
+	for (u32 cpu = 0; cpu < tracer__cpu_count(capture->tracer); cpu++) {
+		u64 *known = vec_at(&capture->incarnations, cpu), now = cpu__incarnation(cpu);
+		int err;
+
+		if (!now || now == *known)
+			continue;
+		err = tracer__sample_cpu(capture->tracer, cpu);
+		if (err)
+			return err;
+		*known = now;
+		count++;
+	}
+	return count;
+}
+
+int stack_capture__follow_cpus(struct stack_capture *capture)
+{
+	int count = sample_new_cpus(capture), err;
+	struct perf_rings *mappings = NULL;
+
+	if (count <= 0)
+		return count;
+	err = open_mappings(&mappings);
+	perf_rings__free(__atomic_exchange_n(&capture->next_mappings, mappings, __ATOMIC_ACQ_REL));
+	return err ?: count;
+}
+
+static int start(struct stack_capture *capture, struct tracer *tracer,
+		 const struct targets *targets)
+{
+	int cpus = sample_new_cpus(capture);
+	int err = cpus < 0 ? cpus : open_mappings(&capture->mappings);
+
+	if (err)
+		return err;
 	vec_for_each(root, &targets->roots)
 		address_spaces__find(&capture->spaces, root->pid, procfs__live_thread(root->pid));
 	capture->ring = ring_buffer__new(tracer__stack_ring(tracer), take_stack, capture, NULL);
@@ -159,7 +221,7 @@ static int start(struct stack_capture *capture, struct tracer *tracer,
 		return fail(err, "cannot read the ring of stacks: %s; try a smaller --buffer-size",
 			    strerror(err));
 	capture->has_thread = true;
-	return tracer__start_sampling(tracer);
+	return 0;
 }
 
 int stack_capture__new(struct tracer *tracer, const struct targets *targets, struct chunk_sink sink,
@@ -171,6 +233,7 @@ int stack_capture__new(struct tracer *tracer, const struct targets *targets, str
 	*capture = (struct stack_capture){ .writer = { .define = define, .context = capture },
 					   .lock = PTHREAD_MUTEX_INITIALIZER,
 					   .finished.until = read_clock(CLOCK_MONOTONIC),
+					   .tracer = tracer,
 					   .tally = tally };
 	capture->sites = code_sites__new(&capture->writer);
 	chunk_builder__init(&capture->definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
@@ -199,6 +262,8 @@ void stack_capture__free(struct stack_capture *capture)
 	stop(capture);
 	ring_buffer__free(capture->ring);
 	perf_rings__free(capture->mappings);
+	perf_rings__free(capture->next_mappings);
+	vec_free(&capture->incarnations);
 	address_spaces__clear(&capture->spaces);
 	code_sites__free(capture->sites);
 	stack_writer__deinit(&capture->writer);

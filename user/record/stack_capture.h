@@ -14,6 +14,11 @@ int stack_capture__new(struct tracer *tracer, const struct targets *targets, str
 		       struct tally *tally, struct stack_capture **result);
 void stack_capture__free(struct stack_capture *capture);
 
+/*
+ * A CPU's perf events end when it goes offline. This opens them on those that have come online
+ * since the last call, and returns how many these are, or a negative errno.
+ */
+int stack_capture__follow_cpus(struct stack_capture *capture);
 /* Writes what is finished, and lowers `complete_until` to the time that this reaches. */
 int stack_capture__write(struct stack_capture *capture, s64 *complete_until);
 /* Once BPF has stopped: waits for the rest, writes it, and warns of stacks that were cut short. */

@@ -35,3 +35,17 @@ static inline void tally__add(struct tally *tally, const struct record *record)
 		tally->lost[loss->what] += loss->count;
 	}
 }
+
+/* Adds `part` to the tally, and clears it. */
+static inline void tally__move(struct tally *tally, struct tally *part)
+{
+	tally->itt_events += part->itt_events;
+	tally->sched_events += part->sched_events;
+	tally->samples += part->samples;
+	tally->blocking_stacks += part->blocking_stacks;
+	tally->tracepoints += part->tracepoints;
+	for (int what = 0; what < LOSS_KINDS; what++)
+		tally->lost[what] += part->lost[what];
+	tally->bytes += part->bytes;
+	*part = (struct tally){};
+}

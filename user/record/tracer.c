@@ -30,6 +30,7 @@ void release_skeleton(struct bpf_object_skeleton *skeleton);
 struct tracer {
 	struct seatrace_bpf *bpf;
 	VEC(struct bpf_link *) links;
+	VEC(struct bpf_link *) samplers; /* by CPU */
 	VEC(int) multi_links;
 	bool has_multi_links;
 	size_t single_probes;
@@ -169,6 +170,9 @@ void tracer__free(struct tracer *tracer)
 	vec_for_each(link, &tracer->links)
 		bpf_link__destroy(*link);
 	vec_free(&tracer->links);
+	vec_for_each(link, &tracer->samplers)
+		bpf_link__destroy(*link);
+	vec_free(&tracer->samplers);
 	vec_for_each(link, &tracer->multi_links)
 		close(*link);
 	vec_free(&tracer->multi_links);
@@ -325,17 +329,16 @@ static int sample_cpu(struct tracer *tracer, u32 cpu, u32 hz)
 		close(fd);
 		return err;
 	}
-	vec_push(&tracer->links, link);
+	bpf_link__destroy(*vec_at(&tracer->samplers, cpu));
+	tracer->samplers.items[cpu] = link;
 	return 0;
 }
 
-int tracer__start_sampling(struct tracer *tracer)
+int tracer__sample_cpu(struct tracer *tracer, u32 cpu)
 {
 	u32 hz = tracer->bpf->rodata->settings.sample_hz;
-	int err = 0;
+	int err = hz ? sample_cpu(tracer, cpu, hz) : 0;
 
-	for (u32 cpu = 0; hz && !err && cpu < tracer->cpu_count; cpu++)
-		err = sample_cpu(tracer, cpu, hz);
 	return err ? kernel_failure(-err, "start the sampling clock") : 0;
 }
 
@@ -347,6 +350,11 @@ int tracer__stack_ring(const struct tracer *tracer)
 u32 tracer__cpu_count(const struct tracer *tracer)
 {
 	return tracer->cpu_count;
+}
+
+u32 tracer__ring_bytes(const struct tracer *tracer)
+{
+	return tracer->ring_bytes;
 }
 
 struct cpu_state *tracer__cpu_state(struct tracer *tracer, u32 cpu)

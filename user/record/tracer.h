@@ -31,13 +31,14 @@ struct probe_sites {
 /* Needs settings.want_functions. `pid` is as above. */
 int tracer__attach_sites(struct tracer *tracer, const struct probe_sites *sites, pid_t pid);
 
-/* Does nothing unless the settings ask for samples. */
-int tracer__start_sampling(struct tracer *tracer);
+/* Does nothing unless the settings ask for samples. It lasts until the CPU goes offline. */
+int tracer__sample_cpu(struct tracer *tracer, u32 cpu);
 /* The descriptor of the ring of struct raw_stack, if the settings ask for any. */
 int tracer__stack_ring(const struct tracer *tracer);
 
 /* The number of CPUs that this machine can ever have. */
 u32 tracer__cpu_count(const struct tracer *tracer);
+u32 tracer__ring_bytes(const struct tracer *tracer);
 struct cpu_state *tracer__cpu_state(struct tracer *tracer, u32 cpu);
 /* Makes a CPU's ring, and returns its descriptor. */
 int tracer__add_ring(struct tracer *tracer, u32 cpu);

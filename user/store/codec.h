@@ -19,6 +19,10 @@ void encoder__add(struct encoder *encoder, const struct record *record);
 size_t encoder__size(const struct encoder *encoder);
 /* Sets the chunk's codec, sizes and payload, which lasts until the encoder is next used. */
 void encoder__finish(struct encoder *encoder, struct chunk *chunk);
+/* In a hurry, finishing takes a fraction of the time and makes a bigger chunk. */
+void encoder__set_hurry(struct encoder *encoder, bool on);
+/* Frees what the calling thread has kept for finishing. */
+void encoder__leave_thread(void);
 
 struct decoder;
 

@@ -5,11 +5,16 @@
 #include "store/streams.h"
 #include "util/vec.h"
 
+#define USUAL_LEVEL 1
+/* Below zero zstd has no entropy coder, and this far down it hardly looks for matches. */
+#define HURRIED_LEVEL (-50)
+
 struct encoder {
 	byte_vec streams[STREAM_KINDS];
 	u64 shapes[STREAM_ESCAPE];
 	u64 last_time;
 	size_t size;
+	bool is_hurried;
 	byte_vec payload;
 };
 
@@ -110,17 +115,26 @@ size_t encoder__size(const struct encoder *encoder)
 	return encoder->size;
 }
 
-/* One for each thread that encodes, since a machine can have hundreds of encoders. */
-static ZSTD_CCtx *compressor(void)
+void encoder__set_hurry(struct encoder *encoder, bool on)
 {
-	static __thread ZSTD_CCtx *context;
+	encoder->is_hurried = on;
+}
 
-	if (context)
-		return context;
-	context = ZSTD_createCCtx();
+/* One for each thread that encodes, since a machine can have hundreds of encoders. */
+static __thread ZSTD_CCtx *context;
+
+void encoder__leave_thread(void)
+{
+	ZSTD_freeCCtx(context);
+	context = NULL;
+}
+
+static ZSTD_CCtx *compressor(int level)
+{
+	context = context ?: ZSTD_createCCtx();
 	if (!context)
 		out_of_memory();
-	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
 	/* Short matches in the noise of the steps cost time both ways, and save nothing. */
 	ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7);
 	return context;
@@ -128,6 +142,7 @@ static ZSTD_CCtx *compressor(void)
 
 void encoder__finish(struct encoder *encoder, struct chunk *chunk)
 {
+	ZSTD_CCtx *zstd = compressor(encoder->is_hurried ? HURRIED_LEVEL : USUAL_LEVEL);
 	byte_vec *payload = &encoder->payload;
 	u32 sizes[STREAM_KINDS];
 
@@ -140,7 +155,7 @@ void encoder__finish(struct encoder *encoder, struct chunk *chunk)
 
 		if (!sizes[i])
 			continue;
-		size = ZSTD_compress2(compressor(), stream_end(payload, room), room,
+		size = ZSTD_compress2(zstd, stream_end(payload, room), room,
 				      encoder->streams[i].items, sizes[i]);
 		if (ZSTD_isError(size))
 			out_of_memory(); /* the one way to fail, given that much room */

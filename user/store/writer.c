@@ -16,6 +16,8 @@ static const char *advice_for(int error)
 		return "raise the limit on file size (ulimit -f)";
 	case EPIPE:
 		return "keep the program that reads it running";
+	case EINTR:
+		return "it had stalled, so see that it is read to the end";
 	default:
 		return "choose another place with -o";
 	}
@@ -26,14 +28,14 @@ static int write_parts(struct trace_writer *writer, struct iovec *parts, int cou
 	while (count) {
 		ssize_t written = writev(writer->fd, parts, count);
 
-		if (written < 0 && errno == EAGAIN)
-			poll(&(struct pollfd){ .fd = writer->fd, .events = POLLOUT }, 1, -1);
-		else if (written < 0 && errno != EINTR)
+		if (written < 0 && errno == EAGAIN &&
+		    poll(&(struct pollfd){ .fd = writer->fd, .events = POLLOUT }, 1, -1) > 0)
+			continue;
+		/* EINTR too: that is how the recorder gives up on an output that has stalled. */
+		if (written < 0)
 			return fail(errno, "cannot write to %s: %s; %s%s", writer->name,
 				    strerror(errno), writer->advice ?: advice_for(errno),
 				    writer->advice ? "" : ". What was written can be read");
-		if (written < 0)
-			continue;
 		writer->size += written;
 		for (; count && (size_t)written >= parts->iov_len; count--)
 			written -= (ssize_t)parts++->iov_len;

@@ -101,12 +101,11 @@ void log_status(const char *format, ...)
 		while (text_width(safe) >= window.ws_col)
 			safe[--size] = '\0';
 	fprintf(stderr, ERASE_LINE "%s", safe);
-	status_is_shown = true;
+	__atomic_store_n(&status_is_shown, true, __ATOMIC_RELAXED);
 }
 
 void log_clear_status(void)
 {
-	if (status_is_shown)
+	if (__atomic_exchange_n(&status_is_shown, false, __ATOMIC_RELAXED))
 		fputs(ERASE_LINE, stderr);
-	status_is_shown = false;
 }
