@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <tracefs.h>
 
+#include "record/cpus.h"
 #include "record/trace_instance.h"
 #include "record/tracepoint_choice.h"
 #include "store/tracepoint_writer.h"
@@ -38,7 +39,8 @@ struct tracepoint_capture {
 	tracepoint_choice choice;
 	struct trace_instance instances[TRACEPOINT_SCOPES];
 	VEC(struct buffer) buffers;
-	struct map enabled; /* by the kernel's number for it */
+	VEC(bool) has_buffers; /* for each CPU that there can be */
+	struct map enabled;    /* by the kernel's number for it */
 	struct chunk_builder definitions;
 	struct kbuffer *parser;
 	void *page;
@@ -76,6 +78,7 @@ int tracepoint_capture__new(const struct session_options *options,
 			"-e does not work inside a pid namespace; record from the host, or start the container with --pid=host");
 	capture = *result = xcalloc(1, sizeof(*capture));
 	capture->epoll_fd = -1;
+	*vec_at(&capture->has_buffers, cpus - 1) = false;
 	capture->own_pid = getpid();
 	capture->page_size = getpagesize();
 	capture->page = xmalloc(capture->page_size);
@@ -105,6 +108,7 @@ void tracepoint_capture__free(struct tracepoint_capture *capture)
 		chunk_builder__deinit(&capture->definitions);
 	map__free_values(&capture->enabled);
 	vec_free(&capture->buffers);
+	vec_free(&capture->has_buffers);
 	tracepoint_choice__free(&capture->choice);
 	kbuffer_free(capture->parser);
 	free(capture->page);
@@ -170,26 +174,34 @@ static int open_buffer(struct tracepoint_capture *capture, struct trace_instance
 			       ? 0
 			       : fail(errno, "cannot open %s in tracefs: %s", path,
 				      strerror(errno));
-	/* A CPU that was never online has no buffer, and would wake us for ever. */
-	if (read(buffer.fd, capture->page, capture->page_size) < 0 && errno == ENODEV) {
-		close(buffer.fd);
-		return 0;
-	}
 	chunk_builder__init(&buffer.events, capture->owner->sink, CHUNK_EVENTS, cpu);
 	vec_push(&capture->buffers, buffer);
 	return watch(capture, buffer.fd, capture->buffers.count - 1);
 }
 
+/* A CPU that was never online has no buffer, and its file would wake us for ever. */
+static int open_missing_buffers(struct tracepoint_capture *capture)
+{
+	int err = 0;
+
+	for (u32 cpu = 0; cpu < capture->has_buffers.count; cpu++) {
+		if (capture->has_buffers.items[cpu] || !cpu__incarnation(cpu))
+			continue;
+		capture->has_buffers.items[cpu] = true;
+		for (int scope = 0; !err && scope < TRACEPOINT_SCOPES; scope++)
+			if (capture->instances[scope].handle)
+				err = open_buffer(capture, &capture->instances[scope], cpu);
+	}
+	return err;
+}
+
 static int make_instance(struct tracepoint_capture *capture, enum tracepoint_scope scope)
 {
 	struct trace_instance *instance = &capture->instances[scope];
-	long cpus = sysconf(_SC_NPROCESSORS_CONF);
 	int err = trace_instance__make(instance, capture->buffer_bytes);
 
 	if (!err && scope == TRACEPOINT_OF_TARGETS)
 		err = follow_targets(instance, capture->owner->targets);
-	for (u32 cpu = 0; !err && cpu < cpus; cpu++)
-		err = open_buffer(capture, instance, cpu);
 	return err;
 }
 
@@ -230,7 +242,7 @@ int tracepoint_capture__attach(struct tracepoint_capture *capture, struct captur
 			err = make_instance(capture, chosen->scope);
 		err = err ?: enable(capture, chosen);
 	}
-	return err;
+	return err ?: open_missing_buffers(capture);
 }
 
 int tracepoint_capture__set_recording(struct tracepoint_capture *capture, bool is_on)
@@ -366,7 +378,7 @@ static int write_loss(struct tracepoint_capture *capture, struct buffer *buffer)
 
 int tracepoint_capture__write_all(struct tracepoint_capture *capture)
 {
-	int err = 0;
+	int err = open_missing_buffers(capture);
 
 	capture->read_began = monotonic_now();
 	vec_for_each(buffer, &capture->buffers) {
