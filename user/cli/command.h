@@ -22,6 +22,8 @@ int dump_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int export_main(int argc, char **argv);
 int merge_main(int argc, char **argv);
+int list_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 
 /* Says what is wrong and where the command's help is. Returns STATUS_USAGE. */
 int usage_error(const char *command, const char *format, ...) printf_like(2, 3);

@@ -26,6 +26,8 @@ static const struct command commands[] = {
 	{ "merge", merge_main, "Join seatrace, ftrace and perf recordings" },
 	{ "dump", dump_main, "Print one event a line, in time order" },
 	{ "info", info_main, "Show a trace's host, span, processes, counts and loss" },
+	{ "list", list_main, "Show the running processes that can be recorded" },
+	{ "doctor", doctor_main, "Check a machine or a process, and say what to fix" },
 };
 
 int usage_error(const char *command, const char *format, ...)

@@ -39,10 +39,11 @@ bool tracer__is_permitted(void)
 	return !capabilities__lacking_for_bpf();
 }
 
-static bool is_refused(pid_t thread, const char *name, int flags)
+/* The link is guarded as ptrace is, like the mappings. */
+bool capabilities__is_process_hidden(pid_t thread)
 {
-	char *path = xasprintf("/proc/%d/%s", thread, name);
-	int fd = open(path, flags | O_CLOEXEC);
+	char *path = xasprintf("/proc/%d/root", thread);
+	int fd = open(path, O_PATH | O_CLOEXEC);
 	bool refused = fd < 0 && (errno == EACCES || errno == EPERM);
 
 	close_fd(&fd);
@@ -55,8 +56,7 @@ u64 capabilities__lacking_for_process(pid_t thread)
 	char *environment = xasprintf("/proc/%d/environ", thread);
 	u64 wanted = 0;
 
-	/* The link is guarded as ptrace is; the environment also has an owner and a mode. */
-	if (is_refused(thread, "root", O_PATH))
+	if (capabilities__is_process_hidden(thread))
 		wanted |= CAPABILITY(SYS_PTRACE);
 	if (faccessat(AT_FDCWD, environment, R_OK, AT_EACCESS) && errno == EACCES)
 		wanted |= CAPABILITY(DAC_READ_SEARCH);

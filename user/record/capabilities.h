@@ -17,6 +17,8 @@ struct capability_names {
 u64 capabilities__lacking(u64 wanted);
 /* Those that loading the BPF programs takes and that are not in effect. */
 u64 capabilities__lacking_for_bpf(void);
+/* Whether /proc refuses us a thread's mappings and files. */
+bool capabilities__is_process_hidden(pid_t thread);
 /* Those without which /proc hides a thread's mappings, files or environment from us. */
 u64 capabilities__lacking_for_process(pid_t thread);
 /* As in "CAP_BPF and CAP_PERFMON". It knows only those that seatrace has a use for. */

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* `list`: the running processes that have a collector, or will load one. */
+#include <fcntl.h>
+#include <getopt.h>
+#include <pwd.h>
+
+#include "cli/command.h"
+#include "record/capabilities.h"
+#include "record/survey.h"
+#include "util/file.h"
+#include "util/json.h"
+#include "util/log.h"
+#include "util/table.h"
+#include "util/units.h"
+
+#define MAX_PROC_FILE (1U << 20)
+#define CONTAINER_ID_DIGITS 64
+#define SHORT_ID_DIGITS 12
+
+static const char help[] =
+	"Usage: seatrace list [--json]\n"
+	"\n"
+	"Shows the running processes that have the collector loaded, or will load it at\n"
+	"their first ITT call. Without root it shows your own.\n"
+	"\n"
+	"Options:\n"
+	"      --json  Print one JSON object\n"
+	"  -h, --help  Show this help\n"
+	"\n"
+	"Examples:\n"
+	"  sudo seatrace list\n"
+	"  sudo seatrace list --json | jq '.processes[].pid'\n";
+
+struct entry {
+	pid_t pid;
+	pid_t inner_pid;
+	uid_t uid;
+	char *user;	 /* NULL for an id without a name */
+	char *cgroup;	 /* NULL without cgroup v2 */
+	char *container; /* NULL outside one */
+	struct proc_status status;
+	struct survey survey;
+};
+
+struct listing {
+	VEC(struct entry) entries;
+	u64 hidden;
+	u64 lacking;
+};
+
+/* The rest of the line that starts with `key`, for free(); or NULL. */
+static char *read_line(pid_t pid, const char *file, const char *key)
+{
+	char *path = xasprintf("/proc/%d/%s", pid, file), *rest, *line, *value = NULL;
+	byte_vec text = {};
+
+	read_file_at(AT_FDCWD, path, MAX_PROC_FILE, &text);
+	rest = (char *)text.items;
+	while (!value && (line = strsep(&rest, "\n")))
+		if (!strncmp(line, key, strlen(key)))
+			value = xstrdup(line + strlen(key));
+	vec_free(&text);
+	free(path);
+	return value;
+}
+
+/* Docker, Podman, containerd and CRI-O all put a container's id in its cgroup's name. */
+static char *find_container(const char *cgroup)
+{
+	const char *id = NULL;
+
+	for (const char *at = cgroup ?: ""; *at;) {
+		size_t digits = strspn(at, "0123456789abcdef");
+
+		if (digits == CONTAINER_ID_DIGITS)
+			id = at;
+		at += MAX(digits, 1);
+	}
+	return id ? xasprintf("%.*s", CONTAINER_ID_DIGITS, id) : NULL;
+}
+
+/* Returns false if the process has ended. */
+static bool identify(struct entry *entry)
+{
+	char *uids = read_line(entry->pid, "status", "Uid:");
+	char *pids = read_line(entry->pid, "status", "NSpid:");
+	const char *innermost = pids ? strrchr(pids, '\t') : NULL;
+	bool exists = uids && procfs__read_status(entry->pid, &entry->status);
+	const struct passwd *user;
+
+	if (exists) {
+		entry->uid = strtoul(uids, NULL, 10);
+		entry->inner_pid = innermost ? (pid_t)strtol(innermost, NULL, 10) : entry->pid;
+		user = getpwuid(entry->uid);
+		entry->user = user ? xstrdup(user->pw_name) : NULL;
+		entry->cgroup = read_line(entry->survey.thread, "cgroup", "0::");
+		entry->container = find_container(entry->cgroup);
+	}
+	free(uids);
+	free(pids);
+	return exists;
+}
+
+/* A kernel thread is hidden like any of root's, but has no memory to load anything into. */
+static bool has_memory(pid_t thread)
+{
+	char *size = read_line(thread, "status", "VmSize:");
+	bool found = size;
+
+	free(size);
+	return found;
+}
+
+static void gather(struct listing *listing)
+{
+	struct map known_files = {};
+	pid_vec pids = {};
+
+	procfs__list_processes(&pids);
+	vec_for_each(pid, &pids) {
+		struct entry entry = { .pid = *pid };
+		struct survey *survey = &entry.survey;
+
+		if (*pid == getpid())
+			continue;
+		survey__take(survey, *pid, &known_files);
+		if ((survey->loaded || survey->named_file == NAMED_COLLECTOR) && identify(&entry)) {
+			vec_push(&listing->entries, entry);
+			continue;
+		}
+		if ((survey->is_hidden || survey->lacking) && has_memory(survey->thread)) {
+			listing->hidden++;
+			listing->lacking |= survey->lacking;
+		}
+		survey__deinit(survey);
+	}
+	vec_free(&pids);
+	map__free(&known_files);
+}
+
+static const char *state_of(const struct survey *survey)
+{
+	return !survey->loaded ? "pending" : survey->is_deleted ? "deleted" : "loaded";
+}
+
+static void add_number(struct table *table, u32 number, bool is_shown)
+{
+	char text[MAX_DIGITS + 1] = "";
+
+	if (is_shown)
+		put_decimal(text, number, 0, ' ');
+	table__cell(table, text);
+}
+
+static void add_rows(struct table *table, void *context)
+{
+	const struct listing *listing = context;
+
+	vec_for_each(entry, &listing->entries) {
+		char container[SHORT_ID_DIGITS + 1];
+
+		snprintf(container, sizeof(container), "%s", entry->container ?: "");
+		add_number(table, entry->pid, true);
+		add_number(table, entry->inner_pid, entry->inner_pid != entry->pid);
+		if (entry->user)
+			table__cell(table, entry->user);
+		else
+			add_number(table, entry->uid, true);
+		table__cell(table, entry->status.comm);
+		table__cell(table, container);
+		table__cell(table, entry->container ? "" : entry->cgroup ?: "");
+		table__cell(table, state_of(&entry->survey));
+		table__cell(table, entry->survey.loaded ?: entry->survey.named);
+	}
+}
+
+static void print_text(struct output *out, struct listing *listing)
+{
+	static const struct column columns[] = {
+		{ .title = "PID" },
+		{ .title = "INNER PID", .optional = true },
+		{ .title = "USER", .left = true },
+		{ .title = "NAME", .left = true },
+		{ .title = "CONTAINER", .left = true, .optional = true },
+		{ .title = "CGROUP", .left = true, .optional = true },
+		{ .title = "STATE", .left = true },
+		{ .title = "COLLECTOR", .left = true },
+	};
+
+	if (listing->entries.count)
+		print_table(out, columns, ARRAY_SIZE(columns), add_rows, listing);
+}
+
+static void print_json(struct output *out, const struct listing *listing)
+{
+	struct json json = { .out = out };
+
+	json__open(&json, NULL, '{');
+	json__open(&json, "processes", '[');
+	vec_for_each(entry, &listing->entries) {
+		json__open(&json, NULL, '{');
+		json__signed(&json, "pid", entry->pid);
+		json__signed(&json, "inner_pid", entry->inner_pid);
+		json__unsigned(&json, "uid", entry->uid);
+		json__string(&json, "user", entry->user);
+		json__string(&json, "name", entry->status.comm);
+		json__string(&json, "cgroup", entry->cgroup);
+		json__string(&json, "container", entry->container);
+		json__string(&json, "state", state_of(&entry->survey));
+		json__string(&json, "collector", entry->survey.loaded ?: entry->survey.named);
+		json__close(&json, '}');
+	}
+	json__close(&json, ']');
+	json__unsigned(&json, "hidden_processes", listing->hidden);
+	json__end_line(&json);
+}
+
+static void tell_what_is_missing(const struct listing *listing, bool as_json)
+{
+	if (!listing->entries.count && !as_json)
+		log_note(
+			"found no process with the collector; 'seatrace doctor -p PID' tells why one has none");
+	if (listing->hidden && listing->lacking)
+		log_note("could not look into %s of the processes; that takes root, or %s",
+			 format_count(listing->hidden).text,
+			 capabilities__names(listing->lacking).text);
+	else if (listing->hidden)
+		log_note(
+			"could not look into %s of the processes; run it outside any sandbox or user namespace",
+			format_count(listing->hidden).text);
+}
+
+static int list(bool as_json)
+{
+	struct listing listing = {};
+	struct output out;
+	int err;
+
+	if (access("/proc/self", F_OK))
+		return fail(
+			ENOENT,
+			"/proc does not show this process; mount it with 'mount -t proc proc /proc'");
+	err = output__open(&out, "-");
+	if (err)
+		return err;
+	gather(&listing);
+	if (as_json)
+		print_json(&out, &listing);
+	else
+		print_text(&out, &listing);
+	err = output__close(&out);
+	tell_what_is_missing(&listing, as_json);
+	vec_for_each(entry, &listing.entries) {
+		survey__deinit(&entry->survey);
+		free(entry->user);
+		free(entry->cgroup);
+		free(entry->container);
+	}
+	vec_free(&listing.entries);
+	return err;
+}
+
+int list_main(int argc, char **argv)
+{
+	enum {
+		OPT_JSON = 256
+	};
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, OPT_JSON },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	bool as_json = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(help, stdout);
+			return STATUS_OK;
+		}
+		if (option != OPT_JSON)
+			return option_error("list", option, argv);
+		as_json = true;
+	}
+	if (optind < argc)
+		return usage_error("list", "unexpected argument '%s'", argv[optind]);
+	return list(as_json) ? STATUS_FAILED : STATUS_OK;
+}
