@@ -31,6 +31,8 @@ enum drain_occasion {
 
 static __always_inline u32 current_pid(void)
 {
+	if (settings.in_pid_namespace)
+		return pid_of(bpf_get_current_task_btf());
 	return bpf_get_current_pid_tgid() >> 32;
 }
 
@@ -345,7 +347,7 @@ static __always_inline void adopt_batch(struct task_state *thread, u64 address,
 	if (thread->batch)
 		give_up_batch(thread);
 	thread->batch = address;
-	thread->tid = bpf_get_current_pid_tgid();
+	thread->tid = tid_of(bpf_get_current_task_btf());
 	thread->cursor = header->fill;
 	thread->name_version = 0;
 	/* A batch that is born retired only carries a count of dropped events. */

@@ -40,6 +40,48 @@ struct thread_info {
 	};
 };
 
+struct ns_common {
+	unsigned int inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+struct kernfs_node {
+	const char *name;
+	u64 id;
+};
+
+struct cgroup {
+	int level;
+	struct kernfs_node *kn;
+	struct cgroup *ancestors[];
+};
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
@@ -54,6 +96,8 @@ struct task_struct {
 	struct task_struct *group_leader;
 	char comm[16];
 	struct signal_struct *signal;
+	struct pid *thread_pid;
+	struct css_set *cgroups;
 };
 
 #pragma clang attribute pop
@@ -66,6 +110,7 @@ struct task_struct {
 #define TASK_RTLOCK_WAIT 0x1000
 #define TASK_FROZEN 0x8000
 #define PF_EXITING 0x4
+#define PF_KTHREAD 0x200000
 
 /* From include/linux/preempt.h. */
 #define PREEMPT_IN_SOFTIRQ 0x100

@@ -37,18 +37,32 @@ static __always_inline u16 switch_state(bool preempted, struct task_struct *prev
 	return report | (BPF_CORE_READ_BITFIELD(prev, in_iowait) ? SWITCH_IO_WAIT : 0);
 }
 
+static __always_inline void recall_ids(struct task_struct *task, u32 *tid, u32 *pid)
+{
+	struct task_state *state = find_state(task);
+
+	if (state && state->last_tid && *tid >= FOREIGN_ID_BASE) {
+		*tid = state->last_tid;
+		*pid = state->last_pid;
+	}
+}
+
 static __always_inline void send_switch(const struct output *out, bool preempted,
 					struct task_struct *prev, struct task_struct *next,
 					u32 prev_state)
 {
 	struct record_switch *record =
-		output__begin(out, RECORD_SWITCH, sizeof(*record), prev->pid, LOSS_SCHED);
+		output__begin(out, RECORD_SWITCH, sizeof(*record), tid_of(prev), LOSS_SCHED);
 
 	if (!record)
 		return;
-	record->prev_pid = prev->tgid;
-	record->next_pid = next->tgid;
-	record->next_tid = next->pid;
+	record->prev_pid = pid_of(prev);
+	if (settings.in_pid_namespace && prev->exit_state)
+		recall_ids(prev, &record->head.tid, &record->prev_pid);
+	record->next_pid = pid_of(next);
+	record->next_tid = tid_of(next);
+	if (settings.in_pid_namespace && next->exit_state)
+		recall_ids(next, &record->next_tid, &record->next_pid);
 	record->prev_state = switch_state(preempted, prev, prev_state);
 	record->prev_prio = prev->prio + 1;
 	record->next_prio = next->prio + 1;
@@ -96,11 +110,11 @@ static __always_inline void send_wake(const struct output *out, struct task_stru
 {
 	struct task_struct *current = bpf_get_current_task_btf();
 	struct record_wake *record =
-		output__begin(out, RECORD_WAKE, sizeof(*record), current->pid, LOSS_SCHED);
+		output__begin(out, RECORD_WAKE, sizeof(*record), tid_of(current), LOSS_SCHED);
 
 	if (!record)
 		return;
-	record->woken_tid = woken->pid;
+	record->woken_tid = tid_of(woken);
 	record->woken_cpu = woken->thread_info.cpu;
 	record->woken_prio = woken->prio + 1;
 	record->context = wake_context(out->cpu, current);
@@ -114,10 +128,9 @@ struct task_news {
 	const char *new_comm; /* if the task does not have it yet */
 };
 
-static __always_inline void send_task(const struct output *out, struct task_struct *task,
-				      struct task_news news)
+static __always_inline void send_task_as(const struct output *out, struct task_struct *task,
+					 struct task_news news, bool target)
 {
-	bool target = is_target(task);
 	struct record_task *record;
 
 	if (!is_recording || (!target && settings.sched_scope != SCHED_SCOPE_ALL))
@@ -130,11 +143,11 @@ static __always_inline void send_task(const struct output *out, struct task_stru
 		return;
 	}
 	*record = (struct record_task){
-		.head = { RECORD_HEAD(news.kind, *record), .tid = task->pid,
+		.head = { RECORD_HEAD(news.kind, *record), .tid = tid_of(task),
 			  .time = bpf_ktime_get_ns() },
-		.pid = task->tgid,
+		.pid = pid_of(task),
 		.other_tid = news.other_tid,
-		.parent_pid = task->real_parent->tgid,
+		.parent_pid = pid_of(task->real_parent),
 		.flags = news.flags | (target ? TASK_IS_TARGET : 0),
 	};
 	if (news.kind == RECORD_RENAME)
@@ -146,4 +159,10 @@ static __always_inline void send_task(const struct output *out, struct task_stru
 		bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
 	else
 		output__submit(out, record, sizeof(*record));
+}
+
+static __always_inline void send_task(const struct output *out, struct task_struct *task,
+				      struct task_news news)
+{
+	send_task_as(out, task, news, is_target(task));
 }

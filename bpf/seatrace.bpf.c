@@ -5,28 +5,47 @@
  */
 #include "bpf/drain.bpf.h"
 #include "bpf/sched.bpf.h"
+#include "bpf/scope.bpf.h"
 #include "bpf/stacks.bpf.h"
 
-#include <bpf/usdt.bpf.h>
-
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
-
-/* The collector's probes are attached by uprobe_multi links, and not by libbpf's USDT support. */
-const volatile bool links_collector = false;
 
 bool saw_collector = false;
 /* Hits of on_call that no thread's sequence could count. Each leaves a gap in every one. */
 u32 unsequenced_calls = 0;
 
+/* See PROBE_ARGUMENT. */
+static __always_inline long read_probe_argument(struct pt_regs *ctx, long *value)
+{
+	u64 cookie = bpf_get_attach_cookie(ctx);
+	long err = bpf_probe_read_kernel(value, sizeof(*value), (u64 *)ctx + (u8)cookie);
+
+	if (err || !(cookie & PROBE_ARGUMENT(0, true, 0)))
+		return err;
+	return bpf_probe_read_user(value, sizeof(*value), (void *)(*value + (s32)(cookie >> 32)));
+}
+
+/* The current process has reached a probe, which is what makes it a target of -a. */
+static __always_inline void adopt_at_probe(struct task_struct *task, struct task_state *process)
+{
+	struct output out;
+
+	if (!process || process->is_target || !is_in_scope(task) || !output__open(&out))
+		return;
+	adopt(process);
+	send_task_as(&out, task, (struct task_news){ .kind = RECORD_ON_CPU }, true);
+	send_identity(task);
+}
+
 /* The recorder makes this one sleepable, so that it can read pages that are not present. */
-SEC("usdt")
+SEC("uprobe")
 int on_batch(struct pt_regs *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *thread, *process;
-	long address = PT_REGS_PARM1(ctx);
+	long address = 0;
 
-	if (!is_recording || (!links_collector && bpf_usdt_arg(ctx, 0, &address)))
+	if (!is_recording || read_probe_argument(ctx, &address))
 		return 0;
 	thread = make_state(task);
 	/* The storage outlives this read-side section: a leader is freed after its last thread. */
@@ -37,6 +56,7 @@ int on_batch(struct pt_regs *ctx)
 		bpf_rcu_read_unlock();
 	if (!thread || !process)
 		count_loss(LOSS_UNREAD, 1);
+	adopt_at_probe(task, process);
 	if (!thread || !process || !process->is_target)
 		return 0;
 	if (!saw_collector)
@@ -46,7 +66,7 @@ int on_batch(struct pt_regs *ctx)
 }
 
 /* Attaching this raises a probe's semaphore, which asks the collector for a class of events. */
-SEC("usdt")
+SEC("uprobe")
 int on_class_probe(struct pt_regs *ctx)
 {
 	return 0;
@@ -66,6 +86,7 @@ int on_call(struct pt_regs *ctx)
 	if (!is_recording || !output__open(&out))
 		return 0;
 	process = make_state(task->group_leader);
+	adopt_at_probe(task, process);
 	if (process && !process->is_target)
 		return 0;
 	thread = make_state(task);
@@ -83,8 +104,8 @@ int on_call(struct pt_regs *ctx)
 		return 0;
 	}
 	*record = (struct record_call){
-		.head = { RECORD_HEAD(RECORD_CALL, *record), .tid = task->pid, .time = time },
-		.pid = task->tgid,
+		.head = { RECORD_HEAD(RECORD_CALL, *record), .tid = tid_of(task), .time = time },
+		.pid = pid_of(task),
 		.sequence = sequence,
 		.site = bpf_get_attach_cookie(ctx),
 		.sp = PT_REGS_SP(ctx),
@@ -158,13 +179,61 @@ int flush_cpu(void *ctx)
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
+	bool is_process = child->pid == child->tgid;
 	struct output out;
 
 	if (!output__open(&out))
 		return 0;
-	if (settings.follow_children && child->pid == child->tgid && is_target(parent))
+	if (is_process && passes_mark_on(parent))
 		follow_child(child);
-	send_task(&out, child, (struct task_news){ .kind = RECORD_FORK, .other_tid = parent->pid });
+	if (is_process && settings.scope == TARGET_SCOPE_CGROUP) {
+		u32 pid = pid_of(child);
+
+		bpf_map_delete_elem(&ended_targets, &pid);
+		adopt_if_member(child);
+	}
+	send_task(&out, child,
+		  (struct task_news){ .kind = RECORD_FORK, .other_tid = tid_of(parent) });
+	if (is_process && is_target(child))
+		send_identity(child);
+	return 0;
+}
+
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(on_cgroup_move, struct cgroup *to, const char *path, struct task_struct *task)
+{
+	struct output out;
+
+	if (adopt_if_member(task) && output__open(&out)) {
+		send_task(&out, task, (struct task_news){ .kind = RECORD_EXISTS });
+		if (!send_arrival(task, false))
+			count_loss(LOSS_UNREAD, 1);
+	}
+	if (is_target(task))
+		send_identity(task);
+	return 0;
+}
+
+struct raw_identity census_entry = {};
+
+/* The recorder runs this over the threads of its pid namespace, and reads the targets from it. */
+SEC("iter/task")
+int take_census(struct bpf_iter__task *ctx)
+{
+	struct pid *own = BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), thread_pid);
+	u32 level = BPF_CORE_READ(own, level);
+	struct upid *innermost = upid_at(own, level);
+	struct task_struct *task = ctx->task;
+
+	own_level = level;
+	own_namespace = (u64)BPF_CORE_READ(innermost, ns);
+	if (!task)
+		return 0;
+	adopt_if_member(task);
+	if (task->pid == task->tgid && is_target(task)) {
+		fill_identity(&census_entry, task);
+		bpf_seq_write(ctx->meta->seq, &census_entry, sizeof(census_entry));
+	}
 	return 0;
 }
 
@@ -223,6 +292,13 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 	if (!output__open(&out))
 		return 0;
 	note_exec(task);
+	if (adopt_if_member(task))
+		send_identity(task);
+	/* perf tells of an exec before the environment can be read. A miss shows at the mmap. */
+	if (settings.scope != TARGET_SCOPE_CHOSEN && (is_target(task) || is_in_scope(task)))
+		send_arrival(task, true);
+	if (settings.in_pid_namespace)
+		old_tid = old_tid == task->pid ? tid_of(task) : state ? state->tid : 0;
 	if (state) {
 		/* No hook came before the old memory went. */
 		if (state->batch && is_recording)
@@ -233,6 +309,19 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 	}
 	send_task(&out, task, (struct task_news){ .kind = RECORD_EXEC, .other_tid = old_tid });
 	return 0;
+}
+
+static __always_inline void remember_ids(struct task_struct *task, bool is_last)
+{
+	struct task_state *state = settings.in_pid_namespace ? find_state(task) : NULL;
+	u32 pid = pid_of(task);
+
+	if (state) {
+		state->last_tid = tid_of(task);
+		state->last_pid = pid;
+	}
+	if (settings.scope == TARGET_SCOPE_CGROUP && is_last && is_target(task))
+		bpf_map_update_elem(&ended_targets, &pid, &pid, BPF_ANY);
 }
 
 SEC("tp_btf/sched_process_exit")
@@ -247,5 +336,6 @@ int BPF_PROG(on_process_exit, struct task_struct *task)
 	send_task(&out, task,
 		  (struct task_news){ .kind = RECORD_EXIT, .flags = is_last ? TASK_IS_LAST : 0 });
 	note_exit(task, is_last);
+	remember_ids(task, is_last);
 	return 0;
 }

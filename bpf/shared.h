@@ -10,8 +10,22 @@ enum sched_scope {
 	SCHED_SCOPE_NONE,
 };
 
+/* Who is recorded, besides the processes that the recorder marks and their children. */
+enum target_scope {
+	TARGET_SCOPE_CHOSEN,
+	TARGET_SCOPE_MACHINE,
+	TARGET_SCOPE_CGROUP,
+};
+
+/* A batch probe's cookie: which word of pt_regs holds the batch's address, or leads to it. */
+#define PROBE_ARGUMENT(word, in_memory, distance) \
+	((u64)(u32)(distance) << 32 | (u64)(in_memory) << 8 | (word))
+
 /* Fixed before the load, so the verifier drops the code that is not used. */
 struct settings {
+	u32 scope;
+	u32 recorder_pid;
+	u64 cgroup_id;
 	u32 sched_scope;
 	u32 wake_up_bytes; /* wake the recorder after this much has gone into a ring */
 	u32 ring_bytes;
@@ -26,6 +40,7 @@ struct settings {
 	bool want_heap;
 	bool want_functions;
 	bool has_rcu_kfuncs;
+	bool in_pid_namespace;
 };
 
 /* One for each CPU. The recorder maps these, and takes the losses out of them. */
@@ -42,9 +57,10 @@ struct cpu_state {
 
 /* Task storage. */
 struct task_state {
-	/* These four hold for the process, in its leader. The recorder sets the first. */
+	/* These five hold for the process, in its leader. The recorder sets the first two. */
 	bool is_target;
-	u32 is_counted; /* in live_children */
+	bool is_adopted; /* for being in the scope, which its children need not be */
+	u32 is_counted;	 /* in live_children */
 	u32 image;
 	u32 names_sent; /* bytes */
 
@@ -54,12 +70,36 @@ struct task_state {
 	u64 owed_events;   /* this thread's part of cpu_state.owed */
 	u32 call_sequence; /* as in record_call */
 	u32 tid;	   /* when the batch was announced; an exec can change it */
-	u32 dropped;	   /* batch_header.dropped as last sent */
-	u16 name_version;  /* likewise */
-	bool owes_unread;  /* its batch could not be read at the last try */
-	bool owes_names;   /* its process has names that are still to be sent */
+	u32 last_tid;	   /* in a pid namespace, whose ids a thread loses before it ends */
+	u32 last_pid;
+	u32 dropped;	  /* batch_header.dropped as last sent */
+	u16 name_version; /* likewise */
+	bool owes_unread; /* its batch could not be read at the last try */
+	bool owes_names;  /* its process has names that are still to be sent */
 	/* The probe's program can be preempted; no other hook drains meanwhile. */
 	bool is_draining;
+};
+
+#define CGROUP_NAME_SIZE 256
+#define CGROUP_PATH_SIZE 768
+
+/* Becomes a struct record_identity. */
+struct raw_identity {
+	u64 time;
+	u64 cgroup_id;
+	u32 pid;
+	u32 outer_pid;
+	u32 inner_pid;
+	u32 pid_namespace;
+	u64 path_length;
+	char path[CGROUP_PATH_SIZE];
+};
+
+/* A process that may bring a collector along. */
+struct arrival {
+	u64 time;
+	u32 pid;
+	u32 is_exec; /* or else it was moved into the cgroup */
 };
 
 #define RAW_STACK_KERNEL_DEPTH 64

@@ -50,8 +50,8 @@ static __always_inline void send_stack(void *ctx, enum record_kind kind)
 		return;
 	}
 	stack->record = (struct record_at_stack){
-		.head = { RECORD_HEAD(kind, stack->record), task->pid, bpf_ktime_get_ns() },
-		.pid = task->tgid,
+		.head = { RECORD_HEAD(kind, stack->record), tid_of(task), bpf_ktime_get_ns() },
+		.pid = pid_of(task),
 	};
 	stack->cpu = bpf_get_smp_processor_id();
 	size = bpf_get_stack(ctx, stack->kernel, sizeof(stack->kernel), 0);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bpf/ring.bpf.h"
+#include "bpf/ids.bpf.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -50,6 +50,13 @@ static __always_inline bool is_target(struct task_struct *task)
 	return process && process->is_target;
 }
 
+static __always_inline bool passes_mark_on(struct task_struct *task)
+{
+	struct task_state *process = find_state(task->group_leader);
+
+	return settings.follow_children && process && process->is_target && !process->is_adopted;
+}
+
 static __always_inline struct task_state *mark_target(struct task_struct *task)
 {
 	struct task_state *state = make_state(task);
@@ -76,7 +83,7 @@ static __always_inline void note_exit(struct task_struct *task, bool is_last)
 	struct task_state *process = find_state(task->group_leader);
 	u32 pid = task->tgid;
 
-	if (!process || !process->is_target)
+	if (!process || !process->is_target || process->is_adopted)
 		return;
 	if (is_last) {
 		/* Two threads can each believe that they are the last. */

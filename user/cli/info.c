@@ -4,18 +4,21 @@
 #include "cli/reading.h"
 #include "export/words.h"
 #include "store/reader.h"
+#include "timeline/identities.h"
 #include "util/json.h"
 #include "util/table.h"
 #include "util/units.h"
 
 struct listed_process {
-	const struct process *process; /* NULL for one that is not listed */
+	const struct process *process;	 /* NULL for one that is not listed */
+	const struct identity *identity; /* or NULL */
 	VEC(const struct thread *) threads;
 };
 
 struct info {
 	const struct trace_summary *summary;
 	u64 size;
+	bool shows_inner_pids, shows_outer_pids, shows_cgroups;
 	VEC(struct listed_process) processes;
 };
 
@@ -46,6 +49,15 @@ static void list_processes(struct info *info, struct reading *reading)
 		if (entry->process)
 			info->processes.items[listed++] = *entry;
 	info->processes.count = listed;
+	vec_for_each(entry, &info->processes) {
+		const struct identity *identity = timeline__identity(timeline, entry->process);
+		u32 pid = entry->process->pid % IDS_PER_HOST;
+
+		entry->identity = identity;
+		info->shows_inner_pids |= identity && identity->inner_pid != pid;
+		info->shows_outer_pids |= identity && identity->outer_pid != pid;
+		info->shows_cgroups |= identity && strcmp(identity->cgroup, "/") != 0;
+	}
 }
 
 static s64 real_start(const struct trace_summary *summary)
@@ -88,6 +100,13 @@ static void put_process(struct json *json, const struct trace_summary *summary,
 	if (host_of_id(summary, entry->process->pid)) {
 		json__unsigned(json, "host", entry->process->pid / IDS_PER_HOST);
 		json__unsigned(json, "real_pid", entry->process->pid % IDS_PER_HOST);
+	}
+	if (entry->identity) {
+		json__unsigned(json, "inner_pid", entry->identity->inner_pid);
+		json__unsigned(json, "outer_pid", entry->identity->outer_pid);
+		json__unsigned(json, "pid_namespace", entry->identity->pid_namespace);
+		json__string(json, "cgroup", entry->identity->cgroup);
+		json__unsigned(json, "cgroup_id", entry->identity->cgroup_id);
 	}
 	json__string(json, "name", entry->process->name);
 	json__unsigned(json, "itt_events", entry->process->itt_events);
@@ -177,19 +196,52 @@ static char *describe_counts(u64 itt, u64 sched, u64 process)
 			 format_count(sched).text, format_count(process).text);
 }
 
+static void add_pid_cell(struct table *table, u32 pid)
+{
+	char text[16] = "-";
+
+	if (pid)
+		snprintf(text, sizeof(text), "%u", pid);
+	table__cell(table, text);
+}
+
 static void add_process_rows(struct table *table, void *context)
 {
 	struct info *info = context;
 
 	vec_for_each(entry, &info->processes) {
-		char pid[16];
+		const struct identity *identity = entry->identity;
 
-		snprintf(pid, sizeof(pid), "%u", entry->process->pid);
-		table__cell(table, pid);
+		add_pid_cell(table, entry->process->pid);
+		if (info->shows_inner_pids)
+			add_pid_cell(table, identity ? identity->inner_pid : 0);
+		if (info->shows_outer_pids)
+			add_pid_cell(table, identity ? identity->outer_pid : 0);
 		table__cell(table, format_count(entry->threads.count).text);
 		table__cell(table, format_count(entry->process->itt_events).text);
 		table__cell(table, entry->process->name);
+		if (info->shows_cgroups)
+			table__cell(table, identity ? identity->cgroup : "-");
 	}
+}
+
+/* Columns that would tell nothing are left out. */
+static void print_processes(struct output *out, struct info *info)
+{
+	struct column columns[7] = { { .title = "PID" } };
+	size_t count = 1;
+
+	if (info->shows_inner_pids)
+		columns[count++].title = "INNER PID";
+	if (info->shows_outer_pids)
+		columns[count++].title = "OUTER PID";
+	columns[count++].title = "THREADS";
+	columns[count++].title = "ITT EVENTS";
+	columns[count++] = (struct column){ .title = "PROCESS", .left = true };
+	if (info->shows_cgroups)
+		columns[count++] = (struct column){ .title = "CGROUP", .left = true };
+	output__char(out, '\n');
+	print_table(out, columns, count, add_process_rows, info);
 }
 
 static void print_hosts(struct output *out, const struct trace_summary *summary)
@@ -211,12 +263,6 @@ static void print_hosts(struct output *out, const struct trace_summary *summary)
 
 static void print_text(struct output *out, struct info *info, const char *path)
 {
-	static const struct column columns[] = {
-		{ .title = "PID" },
-		{ .title = "THREADS" },
-		{ .title = "ITT EVENTS" },
-		{ .title = "PROCESS", .left = true },
-	};
 	const struct trace_summary *summary = info->summary;
 	const struct host *host = &summary->host;
 	const u64 *lost = summary->lost;
@@ -260,10 +306,8 @@ static void print_text(struct output *out, struct info *info, const char *path)
 			print_fact(out, "Note",
 				   xasprintf("%s: %s", anomaly_words[i].text,
 					     format_count(summary->anomalies[i]).text));
-	if (info->processes.count) {
-		output__char(out, '\n');
-		print_table(out, columns, ARRAY_SIZE(columns), add_process_rows, info);
-	}
+	if (info->processes.count)
+		print_processes(out, info);
 }
 
 static int show_info(struct reading *reading, bool as_json)

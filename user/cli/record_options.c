@@ -16,12 +16,15 @@
 static const char help[] =
 	"Usage: seatrace record [OPTION...] -- COMMAND [ARG...]\n"
 	"       seatrace record [OPTION...] -p PID[,PID...]\n"
+	"       seatrace record [OPTION...] -a | --cgroup PATH\n"
 	"\n"
 	"Record ITT events together with the scheduler. Children are recorded too.\n"
 	"Recording ends when all targets have, or at SIGINT or SIGTERM.\n"
 	"Without root, COMMAND is recorded with less of the scheduler, and -p is refused.\n"
 	"\n"
 	"  -p, --pid PID,...       running processes to record\n"
+	"  -a, --all               every process that has a collector, later ones too\n"
+	"      --cgroup PATH       every process in this cgroup (v2) or below it\n"
 	"  -o, --output FILE       where to (default " DEFAULT_TRACE_PATH
 	"; - is standard output);\n"
 	"                          an existing file becomes FILE.old\n"

@@ -82,6 +82,11 @@ static void explain_silence(const struct record_options *options,
 		  command_needs_library(options->targets.command[0], "libgomp")))
 		log_warning(
 			"no ITT events: the program uses GCC's libgomp, which has no ITT calls; run it on LLVM's OpenMP, with LD_PRELOAD=libomp.so.5");
+	else if (options->session.scope != TARGET_SCOPE_CHOSEN)
+		log_warning(
+			"no ITT events: no process with a collector emitted any; start the programs with " COLLECTOR_VARIABLE
+			"=%s. The scheduler events can still be read",
+			collector ?: "/path/to/libseatrace.so");
 	else if (options->targets.command)
 		log_warning(
 			"no ITT events: the program did not load the collector; it makes no ITT call, or its environment lost " COLLECTOR_VARIABLE

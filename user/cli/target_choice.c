@@ -7,6 +7,7 @@
 
 #include "cli/command.h"
 #include "record/capabilities.h"
+#include "record/cgroup.h"
 #include "record/collector_file.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -36,6 +37,15 @@ int target_options__parse(struct target_options *options, struct session_options
 	switch (option) {
 	case 'p':
 		return parse_pids(&options->pids, name, optarg);
+	case 'a':
+		options->all = true;
+		return STATUS_OK;
+	case OPT_CGROUP:
+		if (options->cgroup)
+			return usage_error(name,
+					   "--cgroup can be given once; name a common parent");
+		options->cgroup = optarg;
+		return STATUS_OK;
 	case 'd':
 		if (parse_duration(optarg, &session->duration) && session->duration > 0 &&
 		    session->duration < INT64_MAX / 2)
@@ -43,7 +53,7 @@ int target_options__parse(struct target_options *options, struct session_options
 		return usage_error(name, "-d takes a duration, as in 500ms or 10s, not '%s'",
 				   optarg);
 	case OPT_NO_CHILDREN:
-		session->no_children = true;
+		session->no_children = options->no_children = true;
 		return STATUS_OK;
 	case OPT_USER:
 		options->user = optarg;
@@ -53,11 +63,22 @@ int target_options__parse(struct target_options *options, struct session_options
 	}
 }
 
+static bool is_wide(const struct target_options *options)
+{
+	return options->all || options->cgroup;
+}
+
 int target_options__finish(struct target_options *options, const char *name, int argc, char **argv)
 {
 	options->command = optind < argc ? argv + optind : NULL;
-	if (!options->command && !options->pids.count)
-		return usage_error(name, "nothing to record: give a command after --, or -p PID");
+	if (!options->command && !options->pids.count && !is_wide(options))
+		return usage_error(
+			name,
+			"nothing to record: give a command after --, or -p PID, -a or --cgroup PATH");
+	if (options->all + !!options->cgroup + !!options->pids.count > 1)
+		return usage_error(name, "give only one of -p, -a and --cgroup");
+	if (is_wide(options) && options->no_children)
+		return usage_error(name, "--no-children does not go with -a or --cgroup");
 	if (options->user && !options->command)
 		return usage_error(name, "--user is for a command, and there is none");
 	return STATUS_OK;
@@ -85,10 +106,28 @@ static int prepare_command(struct target_choice *choice, const struct target_opt
 	return err ?: targets__add(&choice->targets, choice->launch.pid);
 }
 
+static int choose_scope(const struct target_options *options, struct session_options *session)
+{
+	if (!tracer__is_permitted())
+		return is_wide(options) ? fail(EPERM, "-a and --cgroup need root; run it with sudo")
+					: 0;
+	if (!procfs__is_ours())
+		return fail(
+			ENOTSUP,
+			"/proc is missing or belongs to another pid namespace, so its pids are not ours; mount this one's, as 'unshare --mount-proc' does");
+	if (!is_wide(options))
+		return 0;
+	if (!procfs__in_first_pid_namespace())
+		log_note(
+			"only the processes of this pid namespace are recorded; for all, record from the host or start the container with --pid=host");
+	session->scope = options->all ? TARGET_SCOPE_MACHINE : TARGET_SCOPE_CGROUP;
+	return options->all ? 0 : cgroup__find_id(options->cgroup, &session->cgroup_id);
+}
+
 int target_choice__init(struct target_choice *choice, const struct target_options *options,
 			struct session_options *session)
 {
-	int err = 0;
+	int err = choose_scope(options, session);
 
 	choice->launch.channel = -1;
 	choice->caller = user__caller();

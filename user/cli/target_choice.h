@@ -8,13 +8,16 @@
 enum {
 	OPT_NO_CHILDREN = 512,
 	OPT_USER,
+	OPT_CGROUP,
 };
 
 /* For getopt_long. */
-#define TARGET_SHORT_OPTIONS "p:d:"
+#define TARGET_SHORT_OPTIONS "ap:d:"
 /* clang-format off */
 #define TARGET_LONG_OPTIONS                                    \
 	{ "pid", required_argument, NULL, 'p' },               \
+	{ "all", no_argument, NULL, 'a' },                     \
+	{ "cgroup", required_argument, NULL, OPT_CGROUP },     \
 	{ "duration", required_argument, NULL, 'd' },          \
 	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN }, \
 	{ "user", required_argument, NULL, OPT_USER }
@@ -24,6 +27,9 @@ struct target_options {
 	pid_vec pids;
 	char **command; /* or NULL */
 	const char *user;
+	bool all;
+	const char *cgroup; /* or NULL */
+	bool no_children;
 	bool keep_off_stdout; /* the command's output goes to standard error instead */
 };
 

@@ -12,12 +12,15 @@
 
 static const char help[] =
 	"Usage: seatrace top [OPTION...] -p PID[,PID...]\n"
+	"       seatrace top [OPTION...] -a | --cgroup PATH\n"
 	"       seatrace top [OPTION...] -- COMMAND [ARG...]\n"
 	"\n"
 	"Show the report live: the tasks that ended in the last interval, and those that\n"
 	"are still open. Off a terminal, print one table an interval. Needs root.\n"
 	"\n"
 	"  -p, --pid PID,...     running processes to watch\n"
+	"  -a, --all             every process that has a collector, later ones too\n"
+	"      --cgroup PATH     every process in this cgroup (v2) or below it\n"
 	"  -i, --interval TIME   the length of an interval (default 1s, at least 100ms)\n"
 	"  -n, --iterations N    stop after N intervals\n"
 	"  -d, --duration TIME   stop after this long\n"

@@ -41,6 +41,7 @@ static const struct layout layouts[] = {
 	[RECORD_TRACEPOINT] = WITH_PID(record_tracepoint),
 	[RECORD_TRACEPOINT_TEXT] = WITH_PID(record_tracepoint_text),
 	[RECORD_CALL] = WITH_PID(record_call),
+	[RECORD_IDENTITY] = WITH_PID(record_identity),
 	[RECORD_COVERAGE] = WITH_PID(record_coverage, .time = AT(record_coverage, until)),
 };
 

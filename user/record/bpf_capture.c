@@ -2,7 +2,9 @@
 #include "record/capabilities.h"
 #include "record/capture.h"
 #include "record/collector_file.h"
+#include "record/finder.h"
 #include "record/functions.h"
+#include "record/identities.h"
 #include "record/rings.h"
 #include "record/stack_capture.h"
 #include "record/trace_instance.h"
@@ -25,8 +27,12 @@ struct bpf_capture {
 	struct stack_capture *stacks;		/* NULL unless they are asked for */
 	struct functions *functions;		/* likewise */
 	struct tracepoint_capture *tracepoints; /* likewise */
+	struct finder *finder;			/* NULL but for -a and --cgroup */
+	struct identities *identities;
 	struct probes probes;
 	s64 cpus_checked;
+	s64 start;
+	bool has_warned_of_misses;
 	u64 rounds;
 };
 
@@ -72,13 +78,35 @@ static int attach_to_running(struct probes *probes, const struct targets *target
 
 static void on_target(void *context, const struct record_task *record)
 {
-	targets__follow(context, record);
+	struct capture *capture = context;
+
+	if (capture->options->scope == TARGET_SCOPE_CHOSEN)
+		targets__follow(capture->targets, record);
+}
+
+static int find_targets(struct bpf_capture *bpf)
+{
+	const struct session_options *options = bpf->capture.options;
+	struct targets *targets = bpf->capture.targets;
+	int err = identities__new(bpf->tracer, &bpf->identities);
+
+	/* The finder asks who is in the cgroup, and tells who on the machine has a collector. */
+	if (!err && options->scope == TARGET_SCOPE_MACHINE)
+		err = finder__new(bpf->tracer, options->scope, &bpf->finder);
+	err = err ?: identities__take_census(bpf->identities, targets);
+	if (!err && options->scope == TARGET_SCOPE_CGROUP)
+		err = finder__new(bpf->tracer, options->scope, &bpf->finder);
+	if (bpf->finder)
+		bpf->capture.warm_up = BATCH_MAX_AGE_NS;
+	if (bpf->finder && bpf->tracepoints)
+		log_note("-e follows the targets that run now and their children, but no others");
+	return err;
 }
 
 static int attach(struct capture *capture)
 {
 	const struct session_options *options = capture->options;
-	struct rings_listener listener = { capture->targets, on_target };
+	struct rings_listener listener = { capture, on_target };
 	struct bpf_capture *bpf = bpf_capture_of(capture);
 	struct launch *launch = options->launch;
 	int err = rings__new(bpf->tracer, capture->sink, listener, &capture->result.tally,
@@ -89,6 +117,7 @@ static int attach(struct capture *capture)
 	capture->fd = rings__fd(bpf->rings);
 	err = targets__mark(capture->targets, bpf->tracer,
 			    !options->no_children && has_running_targets(capture));
+	err = err ?: find_targets(bpf);
 	if (!err && (options->blocking_stacks || options->sample_hz))
 		err = stack_capture__new(bpf->tracer, capture->targets, capture->sink,
 					 &capture->result.tally, &bpf->stacks);
@@ -97,7 +126,7 @@ static int attach(struct capture *capture)
 			      ?: functions__attach(bpf->functions, bpf->tracer);
 	if (!err && bpf->tracepoints)
 		err = tracepoint_capture__attach(bpf->tracepoints, capture);
-	if (launch)
+	if (launch && !bpf->finder)
 		err = err ?: probes__attach_path(&bpf->probes, options->collector, launch->pid);
 	if (err || !has_running_targets(capture))
 		return err;
@@ -117,6 +146,7 @@ static int start(struct capture *capture)
 			return err;
 	}
 	bpf->cpus_checked = monotonic_now();
+	bpf->start = monotonic_now();
 	tracer__set_recording(bpf->tracer, true);
 	rings__flush_cpus(bpf->rings);
 	return bpf->tracepoints ? tracepoint_capture__set_recording(bpf->tracepoints, true) : 0;
@@ -124,22 +154,33 @@ static int start(struct capture *capture)
 
 static bool has_children(struct capture *capture)
 {
+	if (capture->options->scope != TARGET_SCOPE_CHOSEN && !capture->options->launch)
+		return true;
 	return tracer__has_live_children(bpf_capture_of(capture)->tracer);
 }
 
 static int look_for_collectors(struct bpf_capture *bpf, size_t more)
 {
+	s64 since = monotonic_now() - ROUND_PERIOD;
 	u64 late;
 
-	targets__scan(bpf->capture.targets, &bpf->probes, more);
-	late = bpf->probes.late_attaches;
-	bpf->probes.late_attaches = 0;
+	if (bpf->finder) {
+		late = finder__take_misses(bpf->finder, &since);
+	} else {
+		targets__scan(bpf->capture.targets, &bpf->probes, more);
+		late = bpf->probes.late_attaches;
+		bpf->probes.late_attaches = 0;
+	}
 	if (!late)
 		return 0;
-	log_warning(
-		"a target loaded a collector before there was a probe on it, so its first events may be missing; start it with " COLLECTOR_VARIABLE
-		" naming the one that is recorded");
-	return rings__add_loss(bpf->rings, LOSS_UNREAD, monotonic_now() - ROUND_PERIOD, late);
+	if (!bpf->has_warned_of_misses)
+		log_warning(
+			"a target loaded a collector before there was a probe on it, so its first events may be missing; start it with " COLLECTOR_VARIABLE
+			" naming the one that is recorded");
+	bpf->has_warned_of_misses = true;
+	/* A live reader has moved on from what is much older. */
+	since = MAX(since, MAX(bpf->start, monotonic_now() - 5 * ROUND_PERIOD));
+	return rings__add_loss(bpf->rings, LOSS_UNREAD, since, late);
 }
 
 static int read_rings(struct capture *capture)
@@ -171,7 +212,8 @@ static int end_round(struct capture *capture)
 	int err;
 
 	rings__flush_cpus(bpf->rings);
-	err = rings__write_all(bpf->rings, false);
+	err = identities__write(bpf->identities, capture->sink)
+		      ?: rings__write_all(bpf->rings, false);
 	if (!err && bpf->stacks)
 		err = sample_new_cpus(bpf)
 			      ?: stack_capture__write(bpf->stacks, &capture->complete_until);
@@ -200,6 +242,11 @@ static int stop(struct capture *capture, s64 *end)
 	capture->result.saw_collector =
 		bpf->probes.saw_collector_mapped || tracer__saw_collector(bpf->tracer);
 	capture->result.saw_libgomp = bpf->probes.saw_libgomp;
+	if (!err && bpf->finder) {
+		finder__stop(bpf->finder);
+		err = look_for_collectors(bpf, 0);
+	}
+	err = err ?: identities__write(bpf->identities, capture->sink);
 	err = err ?: rings__write_all(bpf->rings, true);
 	if (!err && bpf->tracepoints)
 		err = tracepoint_capture__write_all(bpf->tracepoints);
@@ -216,7 +263,9 @@ static void free_capture(struct capture *capture)
 	functions__free(bpf->functions);
 	rings__free(bpf->rings);
 	probes__deinit(&bpf->probes);
-	tracer__free(bpf->tracer);
+	identities__free(bpf->identities);
+	if (finder__free(bpf->finder))
+		tracer__free(bpf->tracer);
 	free(bpf);
 }
 
@@ -243,7 +292,9 @@ static u32 default_ring_bytes(void)
 int bpf_capture__new(const struct session_options *options, struct capture **capture)
 {
 	u32 ring_bytes = options->ring_bytes ?: default_ring_bytes();
-	struct settings settings = { .sched_scope = options->sched,
+	struct settings settings = { .scope = options->scope,
+				     .cgroup_id = options->cgroup_id,
+				     .sched_scope = options->sched,
 				     .ring_bytes = ring_bytes,
 				     .wake_up_bytes = MIN(ring_bytes / 4, MAX_WAKE_UP_BYTES),
 				     .sample_hz = options->sample_hz,

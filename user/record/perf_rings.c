@@ -49,7 +49,7 @@ static int open_event(const struct perf_rings_options *options, u32 cpu)
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = 1,
-		.wakeup_watermark = options->ring_bytes / 4,
+		.wakeup_watermark = options->is_urgent ? 1 : options->ring_bytes / 4,
 	};
 	long fd = syscall(SYS_perf_event_open, &attr, options->pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 

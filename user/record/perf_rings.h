@@ -11,6 +11,7 @@ struct perf_rings_options {
 	bool mappings;	/* of code */
 	bool switches;	/* as well as forks, names and exits */
 	bool children;	/* as well as threads */
+	bool is_urgent; /* every record asks to be read */
 	u32 ring_bytes; /* a power of two; halved until it is within the limit on locked memory */
 };
 

@@ -1,83 +1,147 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "record/probe_notes.h"
 
-#include <gelf.h>
+#include <elf.h>
 
+#include "bpf/shared.h"
+#include "util/file.h"
+
+#define MAX_SECTIONS 256
+#define MAX_SEGMENTS 64
+#define MAX_NOTE_BYTES (64U << 10) /* of all sections together */
 #define NT_STAPSDT 3
-#define MAX_SECTION_SIZE (1U << 20)
 
+/* In the order of struct pt_regs. */
+static const char *const registers[] = {
 #ifdef __aarch64__
-#define FIRST_ARGUMENT "8@x0"
+	"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",	 "x7",	"x8",  "x9",  "x10",
+	"x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
+	"x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",
 #else
-#define FIRST_ARGUMENT "8@%rdi"
+	"r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10", "r9", "r8",
+	"rax", "rcx", "rdx", "rsi", "rdi", "",	  "",	 "",	"",   "rsp",
 #endif
-
-/* The provider, the name and the arguments follow, each with its NUL. */
-struct note_head {
-	u64 address, base, semaphore;
 };
 
-/* Returns 0 for an address that no segment takes from the file. */
-static u64 file_offset(Elf *elf, u64 address)
-{
-	GElf_Phdr segment;
+struct elf_file {
+	Elf64_Ehdr header;
+	Elf64_Shdr sections[MAX_SECTIONS];
+	Elf64_Phdr segments[MAX_SEGMENTS];
+};
 
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
-			return address - segment.p_vaddr + segment.p_offset;
+static bool read_exactly(int fd, void *data, size_t size, u64 offset)
+{
+	return pread_fully(fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool read_headers(struct elf_file *file, int fd)
+{
+	const Elf64_Ehdr *header = &file->header;
+
+	return read_exactly(fd, &file->header, sizeof(*header), 0) &&
+	       !memcmp(header->e_ident, ELFMAG, SELFMAG) &&
+	       header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_shnum <= MAX_SECTIONS &&
+	       header->e_phnum <= MAX_SEGMENTS &&
+	       read_exactly(fd, file->sections, header->e_shnum * sizeof(Elf64_Shdr),
+			    header->e_shoff) &&
+	       read_exactly(fd, file->segments, header->e_phnum * sizeof(Elf64_Phdr),
+			    header->e_phoff);
+}
+
+/* Returns 0 unless the address lies in a segment with that permission. */
+static u64 file_offset(const struct elf_file *file, u64 address, u32 permission)
+{
+	for (int i = 0; i < file->header.e_phnum; i++) {
+		const Elf64_Phdr *segment = &file->segments[i];
+
+		if (segment->p_type == PT_LOAD && segment->p_flags & permission &&
+		    address - segment->p_vaddr < segment->p_filesz)
+			return address - segment->p_vaddr + segment->p_offset;
+	}
 	return 0;
 }
 
-static bool skip_word(const char **at, const char *end, const char *word)
+/* A register, as in 8@%rdi or 8@x0; or memory, as in 8@-8(%rbp) or 8@[sp, 24]. */
+static bool parse_argument(const char *text, u64 *argument)
 {
-	size_t size = strlen(word) + 1;
+	const char *at = strchr(text, '@'), *name = at ? strpbrk(at, "rxs") : NULL, *comma;
+	size_t length;
+	s32 distance;
 
-	if ((size_t)(end - *at) < size || memcmp(*at, word, size) != 0)
+	if (!name)
 		return false;
-	*at += size;
-	return true;
-}
-
-static bool find_in_section(Elf *elf, Elf_Data *data, const char *name, struct probe_note *note)
-{
-	size_t next = 0, owner, start;
-	struct note_head head;
-	GElf_Nhdr header;
-
-	while ((next = gelf_getnote(data, next, &header, &owner, &start))) {
-		const char *at = (char *)data->d_buf + start, *end = at + header.n_descsz;
-
-		if (header.n_type != NT_STAPSDT || header.n_descsz < sizeof(head))
-			continue;
-		memcpy(&head, at, sizeof(head));
-		at += sizeof(head);
-		if (!skip_word(&at, end, "seatrace") || !skip_word(&at, end, name))
-			continue;
-		note->offset = file_offset(elf, head.address);
-		note->semaphore = file_offset(elf, head.semaphore);
-		note->has_first_argument_in_place = skip_word(&at, end, FIRST_ARGUMENT);
-		return note->offset && note->semaphore;
+	length = strcspn(name, ",)] ");
+	comma = strchr(name, ',');
+	distance = (s32)strtol(comma ? comma + 1 : at + 1, NULL, 10);
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+		if (strlen(registers[i]) == length && !memcmp(registers[i], name, length)) {
+			*argument = PROBE_ARGUMENT(i, !!strpbrk(at, "(["), distance);
+			return true;
+		}
 	}
 	return false;
 }
 
-int probe_note__find(int fd, const char *name, struct probe_note *note)
+/* Three addresses, then the provider, the name and the arguments. NULs follow the section. */
+static bool add_note(struct probe_notes *notes, const struct elf_file *file, const char *body)
 {
-	Elf_Scn *section = NULL;
-	bool found = false;
-	GElf_Shdr header;
-	Elf_Data *data;
-	Elf *elf;
+	static const char *const names[PROBE_KINDS] = { "batch", "sync", "heap" };
+	const char *provider = body + 3 * sizeof(u64), *name = provider + strlen(provider) + 1;
+	struct probe_note note = {};
+	u64 addresses[3];
 
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	while (elf && !found && (section = elf_nextscn(elf, section))) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_NOTE ||
-		    header.sh_size > MAX_SECTION_SIZE)
-			continue;
-		data = elf_getdata(section, NULL);
-		found = data && data->d_buf && find_in_section(elf, data, name, note);
+	while (note.kind < PROBE_KINDS && strcmp(name, names[note.kind]) != 0)
+		note.kind++;
+	if (note.kind == PROBE_KINDS || strcmp(provider, "seatrace") != 0)
+		return true;
+	memcpy(addresses, body, sizeof(addresses));
+	note.offset = file_offset(file, addresses[0], PF_X);
+	note.semaphore = file_offset(file, addresses[2], PF_W);
+	if (!note.offset || !note.semaphore || notes->count == MAX_PROBE_NOTES ||
+	    (note.kind == PROBE_BATCH && !parse_argument(name + strlen(name) + 1, &note.argument)))
+		return false;
+	notes->items[notes->count++] = note;
+	return true;
+}
+
+static bool read_section(struct probe_notes *notes, const struct elf_file *file, int fd,
+			 const Elf64_Shdr *section)
+{
+	char *bytes = xcalloc(1, section->sh_size + 3);
+	bool is_good = read_exactly(fd, bytes, section->sh_size, section->sh_offset);
+
+	for (u64 at = 0; is_good && at + sizeof(Elf64_Nhdr) <= section->sh_size;) {
+		const Elf64_Nhdr *header = (const void *)(bytes + at);
+		u64 body = at + sizeof(*header) + (((u64)header->n_namesz + 3) & ~3ULL);
+
+		at = body + (((u64)header->n_descsz + 3) & ~3ULL);
+		if (at <= section->sh_size && header->n_type == NT_STAPSDT &&
+		    header->n_namesz == sizeof("stapsdt") && header->n_descsz > 3 * sizeof(u64))
+			is_good = add_note(notes, file, bytes + body);
 	}
-	elf_end(elf);
-	return found ? 0 : -ENOENT;
+	free(bytes);
+	return is_good;
+}
+
+bool probe_notes__read(struct probe_notes *notes, int fd)
+{
+	u64 allowance = MAX_NOTE_BYTES;
+	struct elf_file file;
+
+	memset(notes, 0, sizeof(*notes));
+	if (!read_headers(&file, fd))
+		return false;
+	for (int i = 0; i < file.header.e_shnum; i++) {
+		const Elf64_Shdr *section = &file.sections[i];
+
+		if (section->sh_type != SHT_NOTE || section->sh_size > allowance)
+			continue;
+		allowance -= section->sh_size;
+		if (!read_section(notes, &file, fd, section))
+			return false;
+	}
+	for (u64 i = 0; i < notes->count; i++)
+		if (notes->items[i].kind == PROBE_BATCH)
+			return true;
+	return false;
 }

@@ -1,14 +1,30 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Finds a collector's probe in its ELF notes, for the kind of link that libbpf 1.1 cannot make. */
+/*
+ * Where a collector's probes are. Any user may have made the file, so the work is bounded, and the
+ * file is read and not mapped, as libbpf would: its owner could shorten it under a mapping.
+ */
 #pragma once
 
 #include "util/base.h"
 
-struct probe_note {
-	u64 offset; /* both in the file */
-	u64 semaphore;
-	bool has_first_argument_in_place; /* in the register of a function's first argument */
+#define MAX_PROBE_NOTES 16
+
+enum probe_kind {
+	PROBE_BATCH,
+	PROBE_SYNC,
+	PROBE_HEAP,
+	PROBE_KINDS,
 };
 
-/* Returns -ENOENT unless the file has the probe seatrace:`name`. Prints nothing. */
-int probe_note__find(int fd, const char *name, struct probe_note *note);
+struct probe_notes {
+	u64 count;
+	struct probe_note {
+		u64 kind;      /* probe_kind */
+		u64 offset;    /* in the file */
+		u64 semaphore; /* likewise */
+		u64 argument;  /* of PROBE_BATCH: see PROBE_ARGUMENT */
+	} items[MAX_PROBE_NOTES];
+};
+
+/* Returns whether the file is a collector that can be probed. Equal notes have equal bytes. */
+bool probe_notes__read(struct probe_notes *notes, int fd);

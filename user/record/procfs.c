@@ -13,6 +13,8 @@
 #include "util/units.h"
 
 #define MAX_ENVIRONMENT_SIZE (8U << 20)
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+#define NOBODY 65534
 
 struct proc_path {
 	char text[96];
@@ -28,6 +30,40 @@ printf_like(2, 3) static struct proc_path proc_path(pid_t id, const char *format
 	vsnprintf(path.text + length, sizeof(path.text) - length, format, args);
 	va_end(args);
 	return path;
+}
+
+bool procfs__in_first_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == FIRST_PID_NAMESPACE;
+}
+
+bool procfs__is_ours(void)
+{
+	char *only_ours = xasprintf("\nNSpid:\t%d\n", getpid());
+	byte_vec text = {};
+	bool is_ours;
+
+	read_file_at(AT_FDCWD, "/proc/self/status", 1U << 20, &text);
+	is_ours = strstr((char *)text.items, only_ours) ||
+		  (text.count && !strstr((char *)text.items, "\nNSpid:"));
+	vec_free(&text);
+	free(only_ours);
+	return is_ours;
+}
+
+uid_t procfs__user(pid_t pid)
+{
+	byte_vec text = {};
+	const char *line;
+	uid_t user;
+
+	read_file_at(AT_FDCWD, proc_path(pid, "status").text, 4096, &text);
+	line = strstr((char *)text.items, "\nUid:");
+	user = line ? strtoul(line + strlen("\nUid:"), NULL, 10) : NOBODY;
+	vec_free(&text);
+	return user;
 }
 
 static void list_ids(const char *path, pid_vec *ids)

@@ -23,6 +23,12 @@ struct mapping {
 	const char *path; /* as the process sees it; empty for anonymous memory */
 };
 
+bool procfs__in_first_pid_namespace(void);
+/* Whether /proc numbers processes as our own pid namespace does. */
+bool procfs__is_ours(void);
+/* The real user of a process; that of nobody if it has gone. */
+uid_t procfs__user(pid_t pid);
+
 /* Both replace what `ids` holds. */
 void procfs__list_processes(pid_vec *ids);
 void procfs__list_threads(pid_t pid, pid_vec *ids);

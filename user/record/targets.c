@@ -16,6 +16,7 @@ void targets__deinit(struct targets *targets)
 	vec_for_each(root, &targets->roots)
 		close(root->pidfd);
 	vec_free(&targets->roots);
+	vec_free(&targets->adopted);
 	vec_free(&targets->to_scan);
 	map__free(&targets->live);
 }
@@ -50,6 +51,12 @@ int targets__add(struct targets *targets, pid_t pid)
 			    "%d is a thread; give -p its process, the Tgid in /proc/%d/status", pid,
 			    pid);
 	return fail(-err, "cannot open process %d: %s", pid, strerror(-err));
+}
+
+void targets__add_adopted(struct targets *targets, pid_t pid)
+{
+	if (!map__put(&targets->live, pid, &is_live))
+		vec_push(&targets->adopted, pid);
 }
 
 /* Adds the children of known targets. The recorder can be one, as with `record -p $$`. */
@@ -102,6 +109,16 @@ static int describe_thread(struct chunk_builder *builder, pid_t pid, pid_t tid, 
 	return chunk_builder__add(builder, &record.head);
 }
 
+static int describe_target(struct chunk_builder *builder, pid_t pid, pid_vec *threads)
+{
+	int err = 0;
+
+	procfs__list_threads(pid, threads);
+	vec_for_each(tid, threads)
+		err = err ?: describe_thread(builder, pid, *tid, true);
+	return err;
+}
+
 int targets__describe(struct targets *targets, struct chunk_sink sink, bool others)
 {
 	struct chunk_builder builder;
@@ -109,11 +126,10 @@ int targets__describe(struct targets *targets, struct chunk_sink sink, bool othe
 	int err = 0;
 
 	chunk_builder__init(&builder, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
-	vec_for_each(root, &targets->roots) {
-		procfs__list_threads(root->pid, &ids);
-		vec_for_each(tid, &ids)
-			err = err ?: describe_thread(&builder, root->pid, *tid, true);
-	}
+	vec_for_each(root, &targets->roots)
+		err = err ?: describe_target(&builder, root->pid, &ids);
+	vec_for_each(pid, &targets->adopted)
+		err = err ?: describe_target(&builder, *pid, &ids);
 	if (others) {
 		procfs__list_processes(&ids);
 		vec_for_each(pid, &ids)

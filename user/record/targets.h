@@ -16,6 +16,7 @@ struct targets {
 		int pidfd;
 	})
 	roots;
+	pid_vec adopted; /* the others that were there at the start */
 	struct map live; /* by pid: roots and children, for the search for collectors */
 	pid_vec to_scan; /* which have a new program */
 	size_t scan_position;
@@ -25,6 +26,8 @@ void targets__deinit(struct targets *targets);
 
 /* Holds on to a process, so that its pid cannot come to mean another. */
 int targets__add(struct targets *targets, pid_t pid);
+/* Notes a process that BPF has marked. */
+void targets__add_adopted(struct targets *targets, pid_t pid);
 /* Marks the roots in BPF, and with `descendants` all that descend from them at present. */
 int targets__mark(struct targets *targets, struct tracer *tracer, bool descendants);
 /* Writes the names of the targets' threads, and with `others` those of all processes. */

@@ -15,7 +15,6 @@
 
 #define MAX_DEFAULT_BUFFER (8L << 20)
 #define DEFAULT_BUFFERS_TOTAL (128L << 20)
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 #define MAX_READY 64
 
 struct enabled_tracepoint {
@@ -52,14 +51,6 @@ struct tracepoint_capture {
 	s64 counted_until; /* loss before this is in the trace */
 };
 
-/* Tracefs knows threads only by their ids in that namespace. */
-static bool is_in_first_pid_namespace(void)
-{
-	struct stat namespace;
-
-	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == FIRST_PID_NAMESPACE;
-}
-
 int tracepoint_capture__new(const struct session_options *options,
 			    struct tracepoint_capture **result)
 {
@@ -72,7 +63,8 @@ int tracepoint_capture__new(const struct session_options *options,
 			-err,
 			"cannot mount tracefs: %s; -e needs root or CAP_SYS_ADMIN for that, and CONFIG_FTRACE",
 			strerror(-err));
-	if (!is_in_first_pid_namespace())
+	/* Tracefs knows threads only by their ids in that namespace. */
+	if (!procfs__in_first_pid_namespace())
 		return fail(
 			ENOTSUP,
 			"-e does not work inside a pid namespace; record from the host, or start the container with --pid=host");

@@ -3,6 +3,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -15,8 +16,9 @@ void release_skeleton(struct bpf_object_skeleton *skeleton);
 
 #include "record/capabilities.h"
 #include "record/kernel.h"
-#include "record/probe_notes.h"
+#include "record/procfs.h"
 #include "seatrace.skel.h"
+#include "util/file.h"
 #include "util/log.h"
 #include "util/units.h"
 #include "util/vec.h"
@@ -26,13 +28,16 @@ void release_skeleton(struct bpf_object_skeleton *skeleton);
 #define ATTACH_UPROBE_MULTI 48
 /* Without that, each probe takes about 0.1 s to remove. */
 #define MAX_SINGLE_PROBES 256
+#define MAX_LINKS_TO_WAIT_FOR 8
+#define UPROBE_EVENT_TYPE "/sys/bus/event_source/devices/uprobe/type"
 
 struct tracer {
 	struct seatrace_bpf *bpf;
 	VEC(struct bpf_link *) links;
 	VEC(struct bpf_link *) samplers; /* by CPU */
-	VEC(int) multi_links;
+	link_vec probe_links;
 	bool has_multi_links;
+	bool links_collector; /* by uprobe_multi links, and not through perf */
 	size_t single_probes;
 	struct cpu_state *cpu_states;
 	u32 cpu_count;
@@ -96,7 +101,7 @@ static int load(struct tracer *tracer, const struct settings *settings,
 		bpf_program__set_expected_attach_type(bpf->progs.on_call, ATTACH_UPROBE_MULTI);
 	/* perf opens a uprobe only for CAP_SYS_ADMIN; a link needs no more than loading does. */
 	if (features->has_uprobe_multi && capabilities__lacking(CAPABILITY(SYS_ADMIN))) {
-		bpf->rodata->links_collector = true;
+		tracer->links_collector = true;
 		bpf_program__set_expected_attach_type(bpf->progs.on_batch, ATTACH_UPROBE_MULTI);
 		bpf_program__set_expected_attach_type(bpf->progs.on_class_probe,
 						      ATTACH_UPROBE_MULTI);
@@ -126,6 +131,8 @@ int tracer__new(struct settings settings, struct tracer **result)
 	if (err)
 		goto cleanup;
 	tracer->cpu_count = cpus;
+	settings.recorder_pid = getpid();
+	settings.in_pid_namespace = !procfs__in_first_pid_namespace();
 	tracer->has_multi_links = features.has_uprobe_multi;
 	tracer->ring_bytes = settings.ring_bytes;
 	settings.has_rcu_kfuncs = features.has_rcu_kfuncs;
@@ -163,6 +170,40 @@ cleanup:
 	return err;
 }
 
+void links__close(link_vec *links)
+{
+	vec_for_each(link, links)
+		close(*link);
+	vec_free(links);
+}
+
+static int compare_links(const void *a, const void *b)
+{
+	return COMPARE(*(const int *)a, *(const int *)b);
+}
+
+/* The kernel removes probes one by one. With many, a child is the last to hold them, and waits. */
+static void close_without_delay(link_vec *links)
+{
+	int gate[2] = { -1, -1 }, first = 0;
+
+	if (links->count > MAX_LINKS_TO_WAIT_FOR && !pipe2(gate, O_CLOEXEC)) {
+		vec_push(links, gate[0]);
+		vec_sort(links, compare_links);
+		if (!fork()) {
+			vec_for_each(link, links) {
+				if (*link > first)
+					close_range(first, *link - 1, 0);
+				first = *link + 1;
+			}
+			close_range(first, ~0U, 0);
+			_exit(read(gate[0], &first, 1) != 0);
+		}
+	}
+	links__close(links);
+	close_fd(&gate[1]);
+}
+
 void tracer__free(struct tracer *tracer)
 {
 	if (!tracer)
@@ -173,9 +214,7 @@ void tracer__free(struct tracer *tracer)
 	vec_for_each(link, &tracer->samplers)
 		bpf_link__destroy(*link);
 	vec_free(&tracer->samplers);
-	vec_for_each(link, &tracer->multi_links)
-		close(*link);
-	vec_free(&tracer->multi_links);
+	close_without_delay(&tracer->probe_links);
 	if (tracer->cpu_states)
 		munmap(tracer->cpu_states, tracer->cpu_count * sizeof(struct cpu_state));
 	seatrace_bpf__destroy(tracer->bpf);
@@ -200,7 +239,7 @@ int tracer__mark_target(struct tracer *tracer, int pidfd)
 }
 
 /* libbpf learned this only in 1.3. */
-static int attach_together(struct tracer *tracer, const struct bpf_program *program,
+static int attach_together(link_vec *links, const struct bpf_program *program,
 			   const struct probe_sites *sites, const u64 *semaphores, const char *path,
 			   pid_t pid)
 {
@@ -220,54 +259,131 @@ static int attach_together(struct tracer *tracer, const struct bpf_program *prog
 
 	if (link < 0)
 		return -errno;
-	vec_push(&tracer->multi_links, link);
+	vec_push(links, link);
 	return 0;
 }
 
-static int link_probe(struct tracer *tracer, const struct bpf_program *program, int fd,
-		      const char *path, pid_t pid, const char *probe)
+static bool has_mark(const struct tracer *tracer, int pidfd)
 {
-	struct probe_note note;
-	struct probe_sites site = { .offsets = &note.offset, .count = 1 };
-	int err = probe_note__find(fd, probe, &note);
+	struct task_state state;
 
-	if (err)
+	return !bpf_map_lookup_elem(bpf_map__fd(tracer->bpf->maps.task_states), &pidfd, &state) &&
+	       state.is_target;
+}
+
+void tracer__adopt(struct tracer *tracer, pid_t pid)
+{
+	const struct task_state state = { .is_target = true, .is_adopted = true };
+	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	/* If this fails, the process is adopted at its next batch. */
+	bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.task_states), &pidfd, &state,
+			    BPF_NOEXIST);
+	close_fd(&pidfd);
+}
+
+bool tracer__is_target(const struct tracer *tracer, pid_t pid)
+{
+	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	bool is_marked = has_mark(tracer, pidfd);
+	u32 unused;
+
+	close_fd(&pidfd);
+	return is_marked ||
+	       !bpf_map_lookup_elem(bpf_map__fd(tracer->bpf->maps.ended_targets), &pid, &unused);
+}
+
+int tracer__open_census(struct tracer *tracer)
+{
+	int fd = bpf_iter_create(bpf_link__fd(tracer->bpf->links.take_census));
+
+	return fd < 0 ? kernel_failure(-fd, "list the processes") : fd;
+}
+
+int tracer__identity_ring(const struct tracer *tracer)
+{
+	return bpf_map__fd(tracer->bpf->maps.identity_ring);
+}
+
+int tracer__arrival_ring(const struct tracer *tracer)
+{
+	return bpf_map__fd(tracer->bpf->maps.arrival_ring);
+}
+
+static int attach_through_perf(link_vec *links, const struct bpf_program *program, const char *path,
+			       const struct probe_note *note, pid_t pid)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = note->argument);
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.config = note->semaphore << 32,
+					.uprobe_path = (uintptr_t)path,
+					.probe_offset = note->offset };
+	byte_vec type = {};
+	int event, link, err = read_file_at(AT_FDCWD, UPROBE_EVENT_TYPE, 16, &type);
+
+	attr.type = strtoul((const char *)type.items, NULL, 10);
+	vec_free(&type);
+	if (err < 0)
 		return err;
-	/* As in a build without optimisation. Only libbpf can read it then, through perf. */
-	if (program == tracer->bpf->progs.on_batch && !note.has_first_argument_in_place)
-		return -EACCES;
-	return attach_together(tracer, program, &site, &note.semaphore, path, pid);
+	event = (int)syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? 0 : -1, -1,
+			     PERF_FLAG_FD_CLOEXEC);
+	if (event < 0)
+		return -errno;
+	link = bpf_link_create(bpf_program__fd(program), event, BPF_PERF_EVENT, &options);
+	close(event); /* the link keeps it alive */
+	if (link >= 0)
+		vec_push(links, link);
+	return MIN(link, 0);
 }
 
-static int attach_probe(struct tracer *tracer, const struct bpf_program *program, int fd,
-			const char *path, pid_t pid, const char *probe)
+int tracer__link_collector(const struct tracer *tracer, int fd, const struct probe_notes *notes,
+			   pid_t pid, link_vec *links)
 {
-	struct bpf_link *link;
+	const struct seatrace_bpf *bpf = tracer->bpf;
+	const bool is_wanted[PROBE_KINDS] = { true, bpf->rodata->settings.want_sync,
+					      bpf->rodata->settings.want_heap };
+	char *path = xasprintf("/proc/self/fd/%d", fd);
+	int err = 0;
 
-	if (tracer->bpf->rodata->links_collector)
-		return link_probe(tracer, program, fd, path, pid, probe);
-	link = bpf_program__attach_usdt(program, pid, path, "seatrace", probe, NULL);
-	if (!link)
-		return -errno;
-	vec_push(&tracer->links, link);
-	return 0;
+	for (u64 i = 0; !err && i < notes->count; i++) {
+		const struct probe_note *note = &notes->items[i];
+		const struct bpf_program *program =
+			note->kind == PROBE_BATCH ? bpf->progs.on_batch : bpf->progs.on_class_probe;
+		const struct probe_sites site = { .offsets = &note->offset,
+						  .cookies = &note->argument,
+						  .count = 1 };
+
+		if (!is_wanted[note->kind])
+			continue;
+		err = tracer->links_collector
+			      ? attach_together(links, program, &site, &note->semaphore, path, pid)
+			      : attach_through_perf(links, program, path, note, pid);
+	}
+	free(path);
+	return err;
+}
+
+void tracer__keep_links(struct tracer *tracer, link_vec *links)
+{
+	vec_for_each(link, links)
+		vec_push(&tracer->probe_links, *link);
+	vec_free(links);
 }
 
 int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid)
 {
-	char *path = xasprintf("/proc/self/fd/%d", fd),
-	     *action = xasprintf("put a probe on %s", name);
-	const struct seatrace_bpf *bpf = tracer->bpf;
-	int err = attach_probe(tracer, bpf->progs.on_batch, fd, path, pid, "batch");
+	struct probe_notes notes;
+	char *action;
+	int err;
 
-	if (!err && bpf->rodata->settings.want_sync)
-		err = attach_probe(tracer, bpf->progs.on_class_probe, fd, path, pid, "sync");
-	if (!err && bpf->rodata->settings.want_heap)
-		err = attach_probe(tracer, bpf->progs.on_class_probe, fd, path, pid, "heap");
-	if (err)
-		err = probe_failure(-err, action);
+	if (!probe_notes__read(&notes, fd))
+		return fail(ENOEXEC, "the probes of %s are damaged; install it again", name);
+	err = tracer__link_collector(tracer, fd, &notes, pid, &tracer->probe_links);
+	if (!err)
+		return 0;
+	action = xasprintf("put a probe on %s", name);
+	err = probe_failure(-err, action);
 	free(action);
-	free(path);
 	return err;
 }
 
@@ -300,7 +416,8 @@ int tracer__attach_sites(struct tracer *tracer, const struct probe_sites *sites,
 	path = xasprintf("/proc/self/fd/%d", sites->fd);
 	action = xasprintf("put probes on %s", sites->name);
 	err = tracer->has_multi_links
-		      ? attach_together(tracer, tracer->bpf->progs.on_call, sites, NULL, path, pid)
+		      ? attach_together(&tracer->probe_links, tracer->bpf->progs.on_call, sites,
+					NULL, path, pid)
 		      : attach_singly(tracer, sites, path, pid);
 	if (err)
 		err = probe_failure(-err, action);

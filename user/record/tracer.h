@@ -3,9 +3,16 @@
 #pragma once
 
 #include "bpf/shared.h"
-#include "util/base.h"
+#include "record/probe_notes.h"
+#include "util/vec.h"
 
 struct tracer;
+
+/* Descriptors that keep probes in place. */
+typedef VEC(int) link_vec;
+
+/* Takes up to 0.1 s for each. */
+void links__close(link_vec *links);
 
 /* Whether this process has the capabilities that loading needs. */
 bool tracer__is_permitted(void);
@@ -16,6 +23,21 @@ void tracer__free(struct tracer *tracer);
 
 void tracer__set_recording(struct tracer *tracer, bool on);
 int tracer__mark_target(struct tracer *tracer, int pidfd);
+/* Makes a target of a process for being in the scope, if it is none yet. */
+void tracer__adopt(struct tracer *tracer, pid_t pid);
+/* With TARGET_SCOPE_CGROUP this also knows those that have just ended. */
+bool tracer__is_target(const struct tracer *tracer, pid_t pid);
+/* Reading this descriptor marks a cgroup's processes, and yields each target's raw_identity. */
+int tracer__open_census(struct tracer *tracer);
+/* The rings of struct raw_identity and of struct arrival. */
+int tracer__identity_ring(const struct tracer *tracer);
+int tracer__arrival_ring(const struct tracer *tracer);
+
+/* As the next, but silent, for any thread, and the caller gets the links. */
+int tracer__link_collector(const struct tracer *tracer, int fd, const struct probe_notes *notes,
+			   pid_t pid, link_vec *links);
+/* Takes links over, to close them along with its own. */
+void tracer__keep_links(struct tracer *tracer, link_vec *links);
 /* Attaches to a collector's file, in one process or, with pid -1, in all that map it. */
 int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid);
 

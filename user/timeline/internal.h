@@ -8,6 +8,7 @@
 #include "timeline/calls.h"
 #include "timeline/clock.h"
 #include "timeline/hosts.h"
+#include "timeline/identities.h"
 #include "timeline/merge.h"
 #include "timeline/spans.h"
 #include "timeline/stacks.h"
@@ -44,6 +45,7 @@ struct timeline {
 	struct clock_map clocks;
 	struct merge merge;
 	struct threads threads;
+	struct map identities; /* by pid */
 	struct names names;
 	struct stacks stacks;
 	struct map functions; /* by id; see calls.c */

@@ -115,8 +115,11 @@ struct thread_node *timeline__find_thread(struct timeline *timeline, u32 pid, u3
 
 struct thread_node *timeline__new_thread(struct timeline *timeline, u32 pid, u32 tid)
 {
-	if (pid == tid && pid)
-		new_process(timeline, pid)->image_since = timeline->now;
+	if (pid == tid && pid) {
+		struct process_node *process = new_process(timeline, pid);
+
+		process->forked_at = process->image_since = timeline->now;
+	}
 	return make_thread(timeline, pid, tid);
 }
 

@@ -17,6 +17,7 @@ struct process_node {
 	/* Its open spans other than tasks, in the order they began. */
 	struct span_node *oldest_span, *newest_span;
 	struct track_node *tracks;
+	s64 forked_at;	 /* or 0 */
 	s64 image_since; /* its fork or latest exec, if that was seen */
 	s64 ended_at;	 /* or 0 */
 	bool is_kept;

@@ -58,6 +58,7 @@ void timeline__free(struct timeline *timeline)
 	end_everything(timeline, timeline->now);
 	merge__deinit(&timeline->merge);
 	spans__deinit(&timeline->spans);
+	identities__deinit(&timeline->identities);
 	threads__deinit(&timeline->threads);
 	stacks__deinit(&timeline->stacks);
 	map__free_values(&timeline->functions);
@@ -167,6 +168,9 @@ static void read_definitions(struct timeline *timeline, const struct chunk *chun
 		else if (record->kind == RECORD_TRACEPOINT_FORMAT &&
 			 record__as(record, struct record_tracepoint_format))
 			timeline__define_tracepoint(timeline, (const void *)record);
+		else if (record->kind == RECORD_IDENTITY && !timeline->is_live &&
+			 record__as(record, struct record_identity))
+			timeline__define_identity(timeline, (const void *)record);
 		else if (record->kind == RECORD_EXISTS && record__as(record, struct record_task))
 			timeline__describe_thread(timeline, (const void *)record);
 	}

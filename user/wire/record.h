@@ -33,6 +33,7 @@ enum record_kind {
 	RECORD_TRACEPOINT_TEXT = 20,   /* struct record_tracepoint_text */
 	RECORD_CALL = 22,	       /* struct record_call */
 	RECORD_FUNCTION = 23,	       /* struct record_function */
+	RECORD_IDENTITY = 25,	       /* struct record_identity */
 	RECORD_COVERAGE = 28,	       /* struct record_coverage */
 };
 
@@ -232,6 +233,20 @@ struct record_task {
 	u32 parent_pid;
 	u32 flags; /* task_flag */
 	char comm[COMM_SIZE];
+};
+
+/* A recorder in a pid namespace adds this to the outermost ids of threads that it cannot see. */
+#define FOREIGN_ID_BASE 5000000U
+
+/* A definition: who the target with this pid is, from head.time on. */
+struct record_identity {
+	struct record head;
+	u32 pid;	   /* as in all other records: in the recorder's pid namespace */
+	u32 outer_pid;	   /* in the machine's first one */
+	u32 inner_pid;	   /* in its own */
+	u32 pid_namespace; /* the inode number of that */
+	u64 cgroup_id;
+	char cgroup[]; /* its path in the machine's cgroup v2 tree; ends in a NUL */
 };
 
 enum loss_kind {
