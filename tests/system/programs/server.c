@@ -23,6 +23,12 @@ static void serve(const char *verb, const char *name, long count)
 		wait(NULL);
 		return;
 	}
+	if (is(verb, "compute")) {
+		begin(name);
+		compute_for_ms((int)count);
+		end();
+		count = 0;
+	}
 	if (is(verb, "name"))
 		__itt_thread_set_name(name);
 	if (is(verb, "begin"))
