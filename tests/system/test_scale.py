@@ -110,7 +110,9 @@ def test_cpu_that_comes_online(last_cpu, at_first):
     switch.write_text(at_first)
     server = Server()
     server.emit("unrecorded", 1)
-    recorder = attach(server.pid, options=["-F", "200", "-e", "syscalls:sys_enter_gettid", "--buffer-size", "4M"])
+    recorder = attach(
+        server.pid, options=["-F", "200", "-e", "syscalls:sys_enter_gettid", "--buffer-size", "4M"]
+    )
     server.emit("before", 1000)
     events = perf_events_of(recorder.process.pid)
     switch.write_text("0")

@@ -80,7 +80,7 @@ def count_keys(fd: int, facts: dict[str, int]) -> int:
 
 
 def count_tasks(fd: int, facts: dict[str, int]) -> int:
-    """Task storage has no list, so each task is looked up. Before Linux 6.9, only leaders can be."""
+    """Task storage has no list, so each task is looked up; before Linux 6.9, each leader."""
     value, count = ctypes.create_string_buffer(facts["value_size"]), 0
     for process in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
