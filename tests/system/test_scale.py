@@ -133,4 +133,4 @@ def test_cpu_that_comes_online(last_cpu, at_first):
     assert at_first == "0" or counts["meanwhile"] == 5000
     assert {sample["cpu"] for sample in trace.events("sample", task="sampled")} == {cpu}
     assert trace.info["lost"]["stack"] > 0
-    assert len(trace.events("tracepoint")) == 5, "the server asks for its id in each answer"
+    assert len(trace.events("kernel")) == 5, "the server asks for its id in each answer"
