@@ -88,6 +88,24 @@ def test_deleted_collector(monkeypatch):
     assert record_server([*LEAST, "checkpoint_restore"], server).counts == {"work": 100}
 
 
+def test_lack_for_a_replaced_collector_is_named(monkeypatch):
+    server = server_with_a_copy(monkeypatch, **AS_NOBODY)
+    server.emit("early", 1)
+    os.remove(collector().name)
+    shutil.copy(collector(), ".")
+    trace = record_server(LEAST, server)
+    assert ("without CAP_CHECKPOINT_RESTORE;" in trace.summary) == HAS_UPROBE_LINKS
+
+
+@pytest.mark.only_in_guest
+def test_whole_machine(monkeypatch):
+    server = server_with_a_copy(monkeypatch, **AS_ANOTHER)
+    recorder = Recorder("-a", prefix=nobody_with(*LEAST, "sys_ptrace", "dac_read_search"))
+    server.emit("work", 100)
+    server.quit()
+    assert recorder.stop().counts == {"work": 100}
+
+
 def test_tracepoints():
     arguments = ("-e", "sched:sched_process_exit", "--", program("endings"), "_exit")
     assert "CAP_DAC_OVERRIDE" in record_with(LEAST, *arguments, status=125).summary

@@ -25,7 +25,6 @@
 #define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
 #define MAX_USABLE_PARANOID 2
 #define FIRST_USER_NAMESPACE 0xeffffffdU
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 #define MAX_MESSAGES_SIZE (64U << 20)
 
 struct machine {
@@ -53,11 +52,11 @@ static struct setting read_setting(const char *path)
 	return setting;
 }
 
-static bool is_in_namespace(const char *path, ino_t first)
+static bool is_in_user_namespace(void)
 {
 	struct stat status;
 
-	return !stat(path, &status) && status.st_ino != first;
+	return !stat("/proc/self/ns/user", &status) && status.st_ino != FIRST_USER_NAMESPACE;
 }
 
 static bool has_syscall_filter(void)
@@ -147,7 +146,7 @@ static void check_capabilities(const struct machine *machine)
 			"use sudo, or grant what is missing; before Linux 6.6 it takes CAP_SYS_ADMIN");
 		return;
 	}
-	if (is_in_namespace("/proc/self/ns/user", FIRST_USER_NAMESPACE)) {
+	if (is_in_user_namespace()) {
 		checks__add(checks, name, VERDICT_FAILED,
 			    "they hold only inside a user namespace, which BPF does not accept");
 		checks__advise(checks,
@@ -361,15 +360,12 @@ static void check_clock(check_vec *checks)
 
 static void check_pid_namespace(check_vec *checks)
 {
-	char self[32] = "";
-
-	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 ||
-	    strtol(self, NULL, 10) != getpid()) {
+	if (!procfs__is_ours()) {
 		checks__add(checks, "pid_namespace", VERDICT_FAILED,
 			    "/proc is missing, or belongs to another pid namespace");
 		checks__advise(checks,
 			       "mount this namespace's own, as 'unshare --mount-proc' does");
-	} else if (is_in_namespace("/proc/self/ns/pid", FIRST_PID_NAMESPACE)) {
+	} else if (!procfs__in_first_pid_namespace()) {
 		checks__add(
 			checks, "pid_namespace", VERDICT_WARNING,
 			"inside one, so processes outside it cannot be recorded, and -e cannot work");

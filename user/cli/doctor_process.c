@@ -66,19 +66,13 @@ static void check_loaded(check_vec *checks, const struct survey *survey)
 			    survey->is_deleted
 				    ? ", which was deleted or replaced but can still be probed"
 				    : "");
-	} else if (survey->is_deleted) {
-		u64 lacking =
-			capabilities__lacking(CAPABILITY(CHECKPOINT_RESTORE)) | survey->lacking;
-
-		checks__add(checks, COLLECTOR_CHECK, VERDICT_FAILED,
-			    "it has loaded %s, which was deleted or replaced", survey->loaded);
-		checks__advise(checks, "restart it, or use sudo%s%s", lacking ? ", or grant " : "",
-			       capabilities__names(lacking).text);
-	} else {
-		checks__add(checks, COLLECTOR_CHECK, VERDICT_FAILED,
-			    "it has loaded %s, which you cannot open", survey->loaded);
-		checks__advise(checks, "use sudo, or grant CAP_DAC_READ_SEARCH");
+		return;
 	}
+	checks__add(checks, COLLECTOR_CHECK, VERDICT_FAILED, "it has loaded %s, which %s",
+		    survey->loaded,
+		    survey->is_deleted ? "was deleted or replaced" : "you cannot open");
+	checks__advise(checks, "use sudo, or grant %s",
+		       capabilities__names(survey__lacking_for_loaded(survey)).text);
 }
 
 static void advise_restart(check_vec *checks)

@@ -82,21 +82,19 @@ static char *find_container(const char *cgroup)
 /* Returns false if the process has ended. */
 static bool identify(struct entry *entry)
 {
-	char *uids = read_line(entry->pid, "status", "Uid:");
 	char *pids = read_line(entry->pid, "status", "NSpid:");
 	const char *innermost = pids ? strrchr(pids, '\t') : NULL;
-	bool exists = uids && procfs__read_status(entry->pid, &entry->status);
+	bool exists = procfs__read_status(entry->pid, &entry->status);
 	const struct passwd *user;
 
 	if (exists) {
-		entry->uid = strtoul(uids, NULL, 10);
+		entry->uid = procfs__user(entry->pid);
 		entry->inner_pid = innermost ? (pid_t)strtol(innermost, NULL, 10) : entry->pid;
 		user = getpwuid(entry->uid);
 		entry->user = user ? xstrdup(user->pw_name) : NULL;
 		entry->cgroup = read_line(entry->survey.thread, "cgroup", "0::");
 		entry->container = find_container(entry->cgroup);
 	}
-	free(uids);
 	free(pids);
 	return exists;
 }
@@ -236,10 +234,10 @@ static int list(bool as_json)
 	struct output out;
 	int err;
 
-	if (access("/proc/self", F_OK))
+	if (!procfs__is_ours())
 		return fail(
 			ENOENT,
-			"/proc does not show this process; mount it with 'mount -t proc proc /proc'");
+			"/proc is missing, or belongs to another pid namespace; mount this namespace's own, as 'unshare --mount-proc' does");
 	err = output__open(&out, "-");
 	if (err)
 		return err;

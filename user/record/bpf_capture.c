@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: BSD-3-Clause
-#include "record/capabilities.h"
 #include "record/capture.h"
 #include "record/collector_file.h"
 #include "record/finder.h"
@@ -7,6 +6,7 @@
 #include "record/identities.h"
 #include "record/rings.h"
 #include "record/stack_capture.h"
+#include "record/survey.h"
 #include "record/trace_instance.h"
 #include "record/tracepoint_capture.h"
 #include "util/log.h"
@@ -46,16 +46,6 @@ static bool has_running_targets(const struct capture *capture)
 	return capture->targets->roots.count > !!capture->options->launch;
 }
 
-static void warn_if_hidden(pid_t pid)
-{
-	u64 lacking = capabilities__lacking_for_process(procfs__live_thread(pid));
-
-	if (lacking)
-		log_warning(
-			"cannot look for the collector of process %d without %s; it is recorded only if it uses the one that came with this program",
-			pid, capabilities__names(lacking).text);
-}
-
 static int attach_to_running(struct probes *probes, const struct targets *targets)
 {
 	char *own_collector = own_collector_path();
@@ -65,8 +55,7 @@ static int attach_to_running(struct probes *probes, const struct targets *target
 		pid_t pid = targets->roots.items[i].pid;
 
 		result = probes__cover_process(probes, pid);
-		if (!result)
-			warn_if_hidden(pid);
+		warn_of_unreachable_collector(pid);
 		/* If it loads one later, ours is the likeliest. */
 		if (!result && own_collector)
 			result = probes__attach_path(probes, own_collector, pid);

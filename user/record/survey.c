@@ -4,6 +4,7 @@
 #include "record/capabilities.h"
 #include "record/collector_file.h"
 #include "util/file.h"
+#include "util/log.h"
 
 #define DELETED " (deleted)"
 #define COLLECTOR_STEM "libseatrace.so"
@@ -89,6 +90,38 @@ void survey__deinit(struct survey *survey)
 {
 	free(survey->loaded);
 	free(survey->named);
+}
+
+u64 survey__lacking_for_loaded(const struct survey *survey)
+{
+	if (!survey->is_deleted)
+		return CAPABILITY(DAC_READ_SEARCH);
+	/* Only /proc/PID/map_files leads to a file that has no name. */
+	return survey->lacking |
+	       (capabilities__lacking(CAPABILITY(SYS_ADMIN)) ? CAPABILITY(CHECKPOINT_RESTORE) : 0);
+}
+
+void warn_of_unreachable_collector(pid_t pid)
+{
+	pid_t thread = procfs__live_thread(pid);
+	struct map known_files = {};
+	struct survey survey;
+
+	if (!capabilities__lacking(CAPABILITY(SYS_ADMIN)) &&
+	    !capabilities__lacking_for_process(thread))
+		return;
+	survey__take(&survey, pid, &known_files);
+	if (survey.is_unreachable)
+		log_warning(
+			"cannot open %s, the %scollector of process %d, without %s; its ITT events will be missing",
+			survey.loaded, survey.is_deleted ? "deleted " : "", pid,
+			capabilities__names(survey__lacking_for_loaded(&survey)).text);
+	else if (survey.lacking && !survey.loaded)
+		log_warning(
+			"cannot look for the collector of process %d without %s; it is recorded only if it uses the one that came with this program",
+			pid, capabilities__names(survey.lacking).text);
+	survey__deinit(&survey);
+	map__free(&known_files);
 }
 
 struct loader_search {

@@ -31,6 +31,11 @@ struct survey {
 void survey__take(struct survey *survey, pid_t pid, struct map *known_files);
 void survey__deinit(struct survey *survey);
 
+/* The capabilities that would open a loaded collector that is unreachable. */
+u64 survey__lacking_for_loaded(const struct survey *survey);
+/* Names the capability for want of which a process's ITT events may be missed, if there is one. */
+void warn_of_unreachable_collector(pid_t pid);
+
 enum itt_loader {
 	ITT_LOADER_NONE,
 	ITT_LOADER_PLAIN,   /* Intel's or ours: it loads what the environment names */

@@ -66,7 +66,7 @@ static int probe_failure(int error, const char *action)
 	if (error == EACCES && capabilities__lacking(CAPABILITY(SYS_ADMIN)))
 		return fail(
 			error,
-			"cannot %s without CAP_SYS_ADMIN; grant that, or use Linux 6.6 or later and an optimised build of the collector",
+			"cannot %s without CAP_SYS_ADMIN; grant that, or use Linux 6.6 or later",
 			action);
 	return kernel_failure(error, action);
 }
