@@ -209,6 +209,16 @@ def test_names_that_are_no_collector(group):
     assert (trace.counts, trace.info["lost_events"]) == ({"work": 10}, 0)
 
 
+def test_stacks_of_a_member_that_starts_later(group):
+    recorder = Recorder("--cgroup", group, "-g")
+    server = member(group)
+    server.emit("work", 10)
+    wait_until(lambda: "pipe" in Path(f"/proc/{server.pid}/wchan").read_text())
+    trace = recorder.stop()
+    assert list(processes(trace)) == [server.pid]
+    assert trace.info["blocking_stacks"] > 0
+
+
 def test_top_of_a_cgroup(group):
     command = [*inside(group), "sh", "-c", 'echo emit work 40 | "$0"', program("server")]
     lines = seatrace("top", "--json", "--cgroup", group, "--", *command).stdout.splitlines()

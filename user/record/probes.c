@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "record/collector_file.h"
+#include "record/copies.h"
 #include "record/procfs.h"
 #include "util/log.h"
 
@@ -42,6 +43,11 @@ static int attach_once(struct probes *probes, int fd, const char *name, pid_t pi
 	/* A failure is remembered too, so that it is reported once. */
 	if (map__put(&probes->attached, hash_bytes(identity, sizeof(identity)), &is_collector))
 		return 0;
+	if (!probes->by_pid && probes->attached.count > MAX_COPIES)
+		return fail(
+			EDQUOT,
+			"%s gets no probe, since %d copies of the collector have one; use -a or --cgroup, which let go of unused ones",
+			name, MAX_COPIES);
 	return tracer__attach_collector(probes->tracer, fd, name, pid) ?: 1;
 }
 
