@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Everything builds for aarch64, and the collector and the reader work there, under qemu-user."""
 
+import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from harness import TOP, Trace, run, seatrace
+from harness import BUILD, TOP, Trace, run, seatrace
 from harness.installing import jobs
 
 pytestmark = [pytest.mark.second_tier, pytest.mark.patience(900)]
 
 TRIPLET = "aarch64-linux-gnu"
+UNIT_TESTS = sorted(path.stem for path in TOP.glob("tests/unit/test_*.c"))
 
 
 class CrossBuild:
@@ -21,7 +24,7 @@ class CrossBuild:
         self.qemu = ["qemu-aarch64", "-L", self.root]
         libraries = [f"{self.root}{top}/lib/{TRIPLET}" for top in ("/usr", "")]
         run(
-            *("make", "-C", TOP, jobs(), f"O={folder}", "CFLAGS=-O0", "SANITIZE="),
+            *("make", "-C", TOP, jobs(), f"O={folder}", "CFLAGS=-O1", "SANITIZE="),
             *(f"CC={TRIPLET}-gcc --sysroot={self.root}", f"AR={TRIPLET}-ar"),
             f"LDFLAGS=-Wl,-rpath-link,{':'.join(libraries)}",
             *("all", "unit-tests", folder / "tests/programs/endings", folder / "examples/shop"),
@@ -49,11 +52,15 @@ def build(tmp_path_factory):
     return CrossBuild(tmp_path_factory.mktemp("aarch64"))
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in TOP.glob("tests/unit/test_*.c")))
-def test_unit_tests(build, name):
-    cases = re.findall(r"cmocka_unit_test\w*\(", (TOP / f"tests/unit/{name}.c").read_text())
-    output = build.run(f"tests/unit/{name}", cwd=TOP).stdout
-    assert output.count("[       OK ]") == len(cases)
+def test_unit_tests(build):
+    def run_one(name):
+        cases = re.findall(r"cmocka_unit_test\w*\(", (TOP / f"tests/unit/{name}.c").read_text())
+        output = build.run(f"tests/unit/{name}", cwd=TOP).stdout
+        assert output.count("[       OK ]") == len(cases) > 0, name
+
+    # Emulation is slow, so every CPU takes part.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        assert list(pool.map(run_one, UNIT_TESTS))
 
 
 def test_collector_saves_every_task(build):
@@ -68,5 +75,8 @@ def test_both_readers_agree_on_a_threaded_program(build):
         assert build.run("bin/seatrace", *arguments).stdout == seatrace(*arguments).stdout
 
 
-def test_bpf_programs_use_its_registers(build):
-    assert b"user_pt_regs" in (build.folder / "obj/bpf/seatrace.bpf.linked.o").read_bytes()
+def test_bpf_programs_are_built_for_it(build):
+    """They read the registers, so the same source gives other code."""
+    name = "obj/bpf/seatrace.bpf.o"
+    ours, native = (run("readelf", "-x", "perf_event", top / name) for top in (build.folder, BUILD))
+    assert ours.stdout != native.stdout
