@@ -12,6 +12,9 @@ from harness import NOBODY, Recorder, Server, Trace, collector, program, run, se
 from harness.privileges import HAS_UPROBE_LINKS, LEAST, nobody_with
 
 AS_NOBODY = {"user": NOBODY.pw_uid, "group": NOBODY.pw_gid, "extra_groups": []}
+# Debian's level 3 keeps perf events for CAP_SYS_ADMIN.
+PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+FOR_PERF = ["sys_admin"] if PARANOID > 2 else LEAST
 AS_ANOTHER = {"user": 1, "group": 1, "extra_groups": []}
 
 
@@ -41,7 +44,7 @@ def server_with_a_copy(monkeypatch, **user):
 @pytest.mark.also_in_guest
 def test_command_with_stacks_and_functions():
     options = ("-g", "-F", 99, "-u", f"{program('server')}:main")
-    trace = record_with([*LEAST, "syslog"], *options, "--", program("server"))
+    trace = record_with([*FOR_PERF, "syslog"], *options, "--", program("server"))
     assert trace.counts == {"main": 1}
     assert "CAP_" not in trace.summary
 
@@ -100,7 +103,7 @@ def test_lack_for_a_replaced_collector_is_named(monkeypatch):
 @pytest.mark.only_in_guest
 def test_whole_machine(monkeypatch):
     server = server_with_a_copy(monkeypatch, **AS_ANOTHER)
-    recorder = Recorder("-a", prefix=nobody_with(*LEAST, "sys_ptrace", "dac_read_search"))
+    recorder = Recorder("-a", prefix=nobody_with(*FOR_PERF, "sys_ptrace", "dac_read_search"))
     server.emit("work", 100)
     server.quit()
     assert recorder.stop().counts == {"work": 100}

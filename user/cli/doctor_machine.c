@@ -324,13 +324,14 @@ static void check_perf(const struct machine *machine)
 		return;
 	}
 	checks__add(checks, "perf", VERDICT_WARNING, "%s: perf_event_open fails: %s",
-		    machine->has_capabilities ? "-F cannot work"
+		    machine->has_capabilities ? "-a, --cgroup, -g and -F cannot work"
 					      : "there will be no scheduler events",
 		    strerror(error));
 	if (error == EACCES && strtol(level.text, NULL, 10) > MAX_USABLE_PARANOID)
-		checks__advise(checks,
-			       "use sudo, or run 'sysctl kernel.perf_event_paranoid=%d'; it is %s",
-			       MAX_USABLE_PARANOID, level.text);
+		checks__advise(
+			checks,
+			"use sudo, grant CAP_SYS_ADMIN, or run 'sysctl kernel.perf_event_paranoid=%d'; it is %s",
+			MAX_USABLE_PARANOID, level.text);
 	else if (has_syscall_filter())
 		checks__advise(
 			checks,

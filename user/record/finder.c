@@ -347,7 +347,7 @@ static int start(struct finder *finder)
 	if (err)
 		return fail(
 			-err,
-			"cannot follow where code is loaded: %s; -a and --cgroup need perf events, outside any sandbox that forbids them",
+			"cannot follow where code is loaded: %s; -a and --cgroup need perf events, with CAP_SYS_ADMIN if kernel.perf_event_paranoid is 3, and outside any sandbox that forbids them",
 			strerror(-err));
 	finder->arrivals =
 		ring_buffer__new(tracer__arrival_ring(finder->tracer), on_arrival, finder, NULL);

@@ -168,7 +168,7 @@ static int open_mappings(struct perf_rings **mappings)
 	if (err)
 		return fail(
 			-err,
-			"cannot follow where code is loaded: %s; -g and -F need perf events, outside any sandbox that forbids them",
+			"cannot follow where code is loaded: %s; -g and -F need perf events, with CAP_SYS_ADMIN if kernel.perf_event_paranoid is 3, and outside any sandbox that forbids them",
 			strerror(-err));
 	return 0;
 }

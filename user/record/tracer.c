@@ -456,6 +456,10 @@ int tracer__sample_cpu(struct tracer *tracer, u32 cpu)
 	u32 hz = tracer->bpf->rodata->settings.sample_hz;
 	int err = hz ? sample_cpu(tracer, cpu, hz) : 0;
 
+	if (err == -EACCES && capabilities__lacking(CAPABILITY(SYS_ADMIN)))
+		return fail(
+			EACCES,
+			"cannot start the sampling clock without CAP_SYS_ADMIN; grant that, or set kernel.perf_event_paranoid to 2");
 	return err ? kernel_failure(-err, "start the sampling clock") : 0;
 }
 
