@@ -98,9 +98,8 @@ def last_cpu():
     switch.write_text(before)
 
 
-def perf_events_of(pid):
-    """Of the mappings: each has a ring, and so a place in memory."""
-    return set(re.findall(r"^\w+-.*\[perf_event\]$", Path(f"/proc/{pid}/maps").read_text(), re.M))
+def rings_of(pid, kind):
+    return {line for line in Path(f"/proc/{pid}/maps").read_text().splitlines() if kind in line}
 
 
 @pytest.mark.only_in_guest
@@ -114,12 +113,14 @@ def test_cpu_that_comes_online(last_cpu, at_first):
         server.pid, options=["-F", "200", "-e", "syscalls:sys_enter_gettid", "--buffer-size", "4M"]
     )
     server.emit("before", 1000)
-    events = perf_events_of(recorder.process.pid)
+    pid = recorder.process.pid
+    perf_rings, bpf_rings = rings_of(pid, "perf_event"), rings_of(pid, "bpf-map")
     switch.write_text("0")
     switch.write_text("1")
     os.sched_setaffinity(server.pid, {cpu})
     server.emit("meanwhile", 5000)
-    wait_until(lambda: perf_events_of(recorder.process.pid) - events)
+    wait_until(lambda: rings_of(pid, "perf_event") - perf_rings)
+    wait_until(lambda: at_first == "1" or rings_of(pid, "bpf-map") - bpf_rings)
     server.emit("plugged", 1000)
     server.ask("compute", "sampled", 200)
     os.sched_setaffinity(server.pid, {0, cpu})
