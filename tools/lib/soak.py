@@ -19,7 +19,7 @@ from functools import partial
 from pathlib import Path
 
 RECORDERS = {
-    "flight": ["--flight", "2M", "--trigger", "request", "--over", "200ms", "--keep", "3"],
+    "flight": ["--flight", "1M", "--trigger", "request", "--over", "200ms", "--keep", "3"],
     "rotate": ["--rotate", "1M", "--keep", "3", "-g", "-F", "99"],
 }
 SAMPLES = 90
