@@ -43,7 +43,7 @@ CORE_OBJS := $(call objects,user/util user/store user/symbols user/import user/t
 CORE_LIBS = $(shell $(PKG_CONFIG) --libs libtraceevent sqlite3 zlib libzstd libdw libelf) -l:libstdc++.so.6 -lm
 RECORD_OBJS := $(call objects,user/record)
 RECORD_LIBS = $(shell $(PKG_CONFIG) --libs libbpf libelf libtracefs)
-CLI_OBJS := $(call objects,user/cli)
+CLI_OBJS := $(call objects,user/flight user/cli)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -33,6 +33,8 @@ struct suspects {
 	VEC(struct row *) rows; /* two for each label, the second for groups */
 	struct groups groups;
 	VEC(struct suspect) chosen;
+	const struct trigger_task *trigger;
+	struct suspect fired; /* the instance that is that task, once its `usual` is set */
 };
 
 static struct row *row_for(struct suspects *suspects, const struct label *label, bool is_group)
@@ -99,6 +101,26 @@ static void on_group_end(void *context, const struct group *group)
 	consider(context, row_for(context, group->label, true), &instance, state_ns);
 }
 
+/* Each reading of a trace converts the clock for itself, so the start is only nearly the same. */
+static void look_for_trigger(struct suspects *suspects, const struct span *span,
+			     const struct instance *instance)
+{
+	const struct trigger_task *task = suspects->trigger;
+	s64 distance = llabs(span->start - task->start);
+	struct suspect *fired = &suspects->fired;
+	const struct row *row;
+
+	if (span->label->name != task->name || span->end < task->start ||
+	    (distance > NS_PER_MS && !(span->cut & CUT_START)) ||
+	    (fired->usual && distance > llabs(fired->instance.time.start - task->start)))
+		return;
+	row = row_for(suspects, span->label, false);
+	if (!row->is_wanted)
+		return;
+	*fired = (struct suspect){ .instance = *instance, .usual = &row->usual, .has_fired = true };
+	memcpy(fired->state_ns, span->state_ns, sizeof(fired->state_ns));
+}
+
 static void on_span_end(void *context, struct span *span)
 {
 	struct suspects *suspects = context;
@@ -107,14 +129,16 @@ static void on_span_end(void *context, struct span *span)
 				     .depth = span->depth + 1,
 				     .is_cut = !!span->cut };
 
-	if (unlikely(suspects->groups.open.count) && groups__add_task(&suspects->groups, span))
-		return;
-	if (unlikely(span->cut & CUT_START || (span->kind >= SPAN_SYNC_WAIT && !suspects->glob)))
-		return;
 	if (unlikely(span->kind != SPAN_TASK || span->track)) {
 		instance.depth = open_tasks_of(span->thread);
 		instance.is_threadless = span->state_ns[STATE_UNKNOWN] == span->end - span->start;
 	}
+	if (unlikely(span->thread->tid == suspects->trigger->tid))
+		look_for_trigger(suspects, span, &instance);
+	if (unlikely(suspects->groups.open.count) && groups__add_task(&suspects->groups, span))
+		return;
+	if (unlikely(span->cut & CUT_START || (span->kind >= SPAN_SYNC_WAIT && !suspects->glob)))
+		return;
 	consider(suspects, row_for(suspects, span->label, false), &instance, span->state_ns);
 }
 
@@ -126,11 +150,12 @@ static void on_point(void *context, const struct point *point)
 		groups__begin(&suspects->groups, point);
 }
 
-struct suspects *suspects__new(const char *glob, u32 wanted)
+struct suspects *suspects__new(const char *glob, u32 wanted, const struct trigger_task *trigger)
 {
 	struct suspects *suspects = xcalloc(1, sizeof(*suspects));
 
 	suspects->glob = glob;
+	suspects->trigger = trigger;
 	suspects->wanted = wanted;
 	suspects->groups = (struct groups){ .on_end = on_group_end, .context = suspects };
 	return suspects;
@@ -240,6 +265,26 @@ static bool is_told_already(struct suspects *suspects, const struct suspect *sus
 	return false;
 }
 
+/* What fired the dump comes first, and tells of the tasks around and within it too. */
+static void lead_with_trigger(struct suspects *suspects)
+{
+	struct suspect *fired = &suspects->fired;
+	const struct instance *own = &fired->instance;
+	VEC(struct suspect) all = {};
+
+	fired->is_outlier = fired->usual->count && instance__ns(own) > 2 * fired->usual->typical;
+	vec_push(&all, *fired);
+	vec_for_each(other, &suspects->chosen)
+		if (all.count < suspects->wanted &&
+		    (other->instance.thread_index != own->thread_index ||
+		     other->instance.time.start >= own->time.end ||
+		     other->instance.time.end <= own->time.start))
+			vec_push(&all, *other);
+	suspects->chosen.count = 0;
+	vec_append(&suspects->chosen, all.items, all.count);
+	vec_free(&all);
+}
+
 const struct suspect *suspects__choose(struct suspects *suspects, size_t *count)
 {
 	ranking ranks = {};
@@ -265,6 +310,8 @@ const struct suspect *suspects__choose(struct suspects *suspects, size_t *count)
 	}
 	vec_free(&ranks);
 	vec_sort(&suspects->chosen, compare_suspects);
+	if (suspects->fired.usual)
+		lead_with_trigger(suspects);
 	*count = suspects->chosen.count;
 	return suspects->chosen.items;
 }

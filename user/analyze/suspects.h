@@ -32,14 +32,15 @@ struct suspect {
 	struct instance instance;
 	s64 state_ns[THREAD_STATES];
 	const struct usual *usual;
+	bool has_fired;	 /* the trace is a dump that it triggered */
 	bool is_outlier; /* so much slower than is typical that the difference is what matters */
 };
 
 struct suspects;
 
 /* `glob` selects by name or DOMAIN:NAME; with NULL, the worst tails are chosen. */
-struct suspects *suspects__new(const char *glob, u32 wanted);
+struct suspects *suspects__new(const char *glob, u32 wanted, const struct trigger_task *trigger);
 void suspects__free(struct suspects *suspects);
 struct observer suspects__observer(struct suspects *suspects);
-/* Called once, after the trace has been played. The slowest comes first. */
+/* Called once, after the trace has been played. First a trigger's task, then the slowest. */
 const struct suspect *suspects__choose(struct suspects *suspects, size_t *count);

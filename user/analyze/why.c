@@ -180,7 +180,9 @@ int why__run(struct why *why, const struct why_options *options, struct timeline
 	size_t count;
 	int err;
 
-	*why = (struct why){ .suspects = suspects__new(options->task, options->count),
+	*why = (struct why){ .suspects =
+				     suspects__new(options->task, options->count,
+						   &timeline__summary(timeline)->host.trigger_task),
 			     .summary = timeline__summary(timeline) };
 	observer = suspects__observer(why->suspects);
 	err = timeline__play(timeline, reader, &observer);

@@ -74,6 +74,8 @@ static void put_host(struct json *json, const struct host *host)
 	json__unsigned(json, "cpus", host->cpus);
 	json__string(json, "recorder", host->recorder);
 	json__string(json, "command", host->command);
+	if (*host->trigger)
+		json__string(json, "trigger", host->trigger);
 	json__string(json, "sched", host->sched);
 	json__close(json, '}');
 }
@@ -273,6 +275,8 @@ static void print_text(struct output *out, struct info *info, const char *path)
 	print_hosts(out, summary);
 	print_fact(out, "Recorder",
 		   xasprintf("seatrace %s, --sched %s", host->recorder, host->sched));
+	if (*host->trigger)
+		print_fact(out, "Trigger", xstrdup(host->trigger));
 	if (*host->command)
 		print_fact(out, "Command", xstrdup(host->command));
 	print_fact(out, "Started", describe_start(summary));

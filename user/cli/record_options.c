@@ -6,6 +6,7 @@
 #include <limits.h>
 
 #include "cli/command.h"
+#include "cli/flight_options.h"
 #include "util/units.h"
 
 /* A ring must hold a whole batch, with room to spare. */
@@ -39,6 +40,13 @@ static const char help[] =
 	"      --sync              also sync objects: waits and holds\n"
 	"      --heap              also heap calls\n"
 	"      --start-paused      record ITT events only once the program calls __itt_resume\n"
+	"      --flight TIME|SIZE  keep only the recent past, in memory; SIGUSR2 or a trigger\n"
+	"                          writes FILE.1, FILE.2, ..., and stopping writes FILE\n"
+	"      --trigger GLOB      dump when such a task is over the limit that follows; repeats\n"
+	"      --over LIMIT        its duration, as in 50ms; or runnable=5ms, or blocked=1s\n"
+	"      --cooldown TIME     no triggered dump for this long after another (default 5s)\n"
+	"      --rotate SIZE       make FILE into FILE.1, FILE.2, ... whenever it is this big\n"
+	"      --keep N            remove all but the latest N numbered files\n"
 	"      --buffer-size SIZE  kernel ring size for each CPU, as in 64M\n"
 	"      --ready-fd N        write a line to descriptor N once every event is recorded\n"
 	"      --user NAME         who COMMAND runs as (default: whoever called sudo)\n"
@@ -59,6 +67,7 @@ enum {
 
 static const struct option long_options[] = {
 	TARGET_LONG_OPTIONS,
+	FLIGHT_LONG_OPTIONS,
 	{ "output", required_argument, NULL, 'o' },
 	{ "stacks", no_argument, NULL, 'g' },
 	{ "frequency", required_argument, NULL, 'F' },
@@ -165,6 +174,8 @@ static int parse_option(struct record_options *options, int option, char **argv)
 		return parse_buffer_size(&session->ring_bytes, optarg);
 	case OPT_READY_FD:
 		return parse_ready_fd(&session->ready_fd, optarg);
+	case OPT_FLIGHT ... OPT_KEEP:
+		return flight_options__parse(&options->destination, option, optarg);
 	case 'h':
 		fputs(help, stdout);
 		options->showed_help = true;
@@ -190,5 +201,6 @@ int record_options__parse(struct record_options *options, int argc, char **argv)
 	options->targets.keep_off_stdout = !strcmp(options->output, "-");
 	if (options->targets.keep_off_stdout && options->session.ready_fd == STDOUT_FILENO)
 		return usage_error("record", "--ready-fd 1 would write into the trace; use 2");
-	return target_options__finish(&options->targets, "record", argc, argv);
+	return flight_options__finish(options)
+		       ?: target_options__finish(&options->targets, "record", argc, argv);
 }

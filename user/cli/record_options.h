@@ -3,10 +3,12 @@
 #pragma once
 
 #include "cli/target_choice.h"
+#include "flight/destination.h"
 
 struct record_options {
 	struct session_options session;
 	struct target_options targets;
+	struct destination_options destination;
 	const char *output;
 	bool showed_help;
 };

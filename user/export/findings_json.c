@@ -168,6 +168,8 @@ void put_findings(struct json *json, const struct why *why, bool for_page)
 	vec_for_each(finding, &why->findings) {
 		json__open(json, NULL, '{');
 		put_finding(json, why, finding);
+		if (finding->suspect->has_fired)
+			json__string(json, "trigger", why->summary->host.trigger);
 		if (for_page)
 			put_lanes(json, finding);
 		json__close(json, '}');

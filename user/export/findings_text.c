@@ -263,6 +263,11 @@ void print_findings(struct output *out, const struct why *why)
 	vec_for_each(finding, &why->findings) {
 		if (finding != why->findings.items)
 			output__char(out, '\n');
+		if (finding->suspect->has_fired) {
+			output__text(out, "Trigger: ");
+			output__name(out, why->summary->host.trigger);
+			output__char(out, '\n');
+		}
 		print_heading(out, finding, why->summary->start);
 		vec_for_each(cause, &finding->causes)
 			print_cause_lines(out, finding, cause);

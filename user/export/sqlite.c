@@ -499,17 +499,23 @@ static int fill(struct database *db, struct trace_reader *reader)
 int export_sqlite(struct timeline *timeline, struct trace_reader *reader, struct output *out)
 {
 	struct database db = { .name = out->name, .timeline = timeline };
-	char *spool_path = NULL, *path;
+	char *spool_path = NULL, *path = NULL;
 	int err, spool = -1;
 
-	/* SQLite must seek, so a pipe gets a copy. */
-	if (!out->temp_path)
+	/* SQLite must seek, so a pipe gets a copy. So does root, who trusts no path twice. */
+	if (out->temp_name && geteuid()) {
+		char *link = xasprintf("/proc/self/fd/%d", out->fd);
+
+		path = realpath(link, NULL);
+		free(link);
+	}
+	if (!path) {
 		spool = spool__create(&spool_path);
-	path = spool_path ?: out->temp_path;
-	if (!path)
-		return spool;
-	/* A name that starts with "file:" would be read as a URI. */
-	path = xasprintf("%s%s", *path == '/' ? "" : "./", path);
+		if (spool < 0)
+			return spool;
+		/* A name that starts with "file:" would be read as a URI. */
+		path = xasprintf("%s%s", *spool_path == '/' ? "" : "./", spool_path);
+	}
 	check(&db,
 	      sqlite3_open_v2(path, &db.handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
 	if (spool_path)

@@ -3,6 +3,7 @@
 #include "merge/runs.h"
 
 struct rewriter {
+	bool is_sequel;
 	struct merger *merger;
 	struct input *input;
 	struct chunk_builder own, kernel;
@@ -42,6 +43,10 @@ static const struct layout layouts[] = {
 	[RECORD_TRACEPOINT_TEXT] = WITH_PID(record_tracepoint_text),
 	[RECORD_CALL] = WITH_PID(record_call),
 	[RECORD_IDENTITY] = WITH_PID(record_identity),
+	[RECORD_OPEN_SPAN] = WITH_PID(record_open_span, .image = AT(record_open_span, image),
+				      .time = AT(record_open_span, start)),
+	[RECORD_POSITION] = WITH_PID(record_position, .image = AT(record_position, image)),
+	[RECORD_STATE] = WITH_PID(record_state, .stack = AT(record_state, stack)),
 	[RECORD_COVERAGE] = WITH_PID(record_coverage, .time = AT(record_coverage, until)),
 };
 
@@ -98,6 +103,9 @@ static void renumber(struct rewriter *rewriter, struct record *record)
 		renumber_fields(rewriter, record, &layouts[record->kind]);
 	if (record->kind == RECORD_WAKE && record__as(record, struct record_wake))
 		((struct record_wake *)record)->woken_cpu += input->boot->first_cpu;
+	else if (record->kind == RECORD_STATE && record__as(record, struct record_state) &&
+		 ((struct record_state *)record)->cpu != CHUNK_NO_CPU)
+		((struct record_state *)record)->cpu += input->boot->first_cpu;
 	else if (record->kind == RECORD_COVERAGE && record__as(record, struct record_coverage))
 		((struct record_coverage *)record)->host += input->boot->number;
 	else if (record->kind == RECORD_FRAME && record__as(record, struct record_frame))
@@ -218,6 +226,21 @@ static bool is_repeated_sample(struct rewriter *rewriter, const struct record *r
 	return runs && thread_runs__better_has(runs, input, 0, input__time(input, record->time));
 }
 
+/* Whether another part of the recording has the very events that this one's opening sums up. */
+static bool continues_another(const struct merger *merger, const struct input *input)
+{
+	vec_for_each(item, &merger->inputs) {
+		const struct input *other = *item;
+
+		if (other != input && other->boot == input->boot && other->end >= input->start &&
+		    (other->start < input->start ||
+		     (other->start == input->start && other->rank < input->rank)) &&
+		    !strcmp(input__fact(other, "recording="), input__fact(input, "recording=")))
+			return true;
+	}
+	return false;
+}
+
 static int rewrite_record(void *context, const struct chunk_header *header, struct record *record)
 {
 	struct rewriter *rewriter = context;
@@ -233,6 +256,8 @@ static int rewrite_record(void *context, const struct chunk_header *header, stru
 		input->repeated_records++;
 		return 0;
 	}
+	if (record->kind >= RECORD_OPEN_SPAN && record->kind <= RECORD_STATE && rewriter->is_sequel)
+		return 0;
 	renumber(rewriter, record);
 	return chunk_builder__add(is_own ? &rewriter->own : &rewriter->kernel, record);
 }
@@ -247,7 +272,9 @@ static int end_chunk(void *context)
 int merger__rewrite(struct merger *merger, struct input *input, struct chunk_sink out,
 		    struct chunk_sink kernel)
 {
-	struct rewriter rewriter = { .merger = merger, .input = input };
+	struct rewriter rewriter = { .merger = merger,
+				     .input = input,
+				     .is_sequel = continues_another(merger, input) };
 	int err;
 
 	chunk_builder__init(&rewriter.own, out, CHUNK_EVENTS, CHUNK_NO_CPU);

@@ -105,6 +105,8 @@ static int catch_signals(struct session *session)
 		sigaddset(&signals, SIGHUP);
 	session->stop_signals = signals;
 	sigaddset(&signals, SIGCHLD);
+	if (session->capture->options->on_request)
+		sigaddset(&signals, SIGUSR2);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	session->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	return session->signal_fd < 0 ? fail(errno, "cannot wait for signals: %s", strerror(errno))
@@ -116,7 +118,10 @@ static void take_signals(struct session *session)
 	struct signalfd_siginfo info;
 
 	while (read(session->signal_fd, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo == SIGCHLD)
+		if (info.ssi_signo == SIGUSR2)
+			session->capture->options->on_request(session->capture->options->context,
+							      monotonic_now());
+		if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGUSR2)
 			continue;
 		stall_watch__set_stopping(session->watch);
 		session->capture->result.signal = (int)info.ssi_signo;

@@ -30,6 +30,7 @@ struct session_options {
 	struct save_folder *folder;
 	/* Called a few times a second. */
 	void (*on_progress)(void *context, const struct tally *tally, s64 elapsed);
+	void (*on_request)(void *context, s64 time); /* for SIGUSR2; may be NULL */
 	void *context;
 	const bool *is_done; /* the recording ends once a callback has set this; may be NULL */
 };

@@ -1,69 +1,210 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "record/trace_file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 
+#include "store/chunk.h"
 #include "util/log.h"
+#include "util/units.h"
+#include "util/vec.h"
 
-static int cannot_write(const char *path, int error)
+typedef VEC(u64) number_vec;
+
+static int cannot_write(const struct trace_files *files, int error)
 {
-	return fail(error, "cannot write %s: %s; choose another place with -o", path,
+	if (error == -PLACE_REFUSED)
+		return PLACE_REFUSED;
+	return fail(error, "cannot write %s: %s; choose another place with -o", files->name,
 		    strerror(error));
 }
 
-static int open_standard_output(void)
+static int open_standard_output(struct trace_files *files)
 {
-	int fd;
-
+	files->name = "standard output";
 	if (isatty(STDOUT_FILENO))
 		return fail(
 			EINVAL,
 			"a trace is binary and standard output is a terminal; redirect it, or name a file with -o");
-	fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	return fd < 0 ? cannot_write("standard output", errno) : fd;
+	files->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	return files->stream < 0 ? cannot_write(files, errno) : 0;
 }
 
-static int set_aside(const char *path)
+int trace_files__init(struct trace_files *files, const char *path, const struct user *owner)
 {
-	char *old = xasprintf("%s.old", path);
-	int err = rename(path, old)
-			  ? fail(errno, "cannot move %s to %s: %s; choose another place with -o",
-				 path, old, strerror(errno))
-			  : 0;
+	struct place *place = &files->place;
+	struct stat file;
+	int err;
 
+	*files = (struct trace_files){ .path = path, .name = path, .owner = owner, .stream = -1 };
+	if (!strcmp(path, "-"))
+		return open_standard_output(files);
+	err = place__find(place, path, LAST_LINK_FOLLOW);
+	if (err == PLACE_REFUSED)
+		return err;
+	if (!err && place__stat(place, &file) && (place->is_descriptor || !S_ISREG(file.st_mode))) {
+		files->stream = place__open_existing(place);
+		return files->stream < 0 ? cannot_write(files, errno) : 0;
+	}
+	/* A link to a file is set aside as a file would be. */
+	place__deinit(place);
+	err = place__find(place, path, LAST_LINK_KEEP);
+	return err ? cannot_write(files, -err) : 0;
+}
+
+void trace_files__deinit(struct trace_files *files)
+{
+	if (!files->path)
+		return;
+	close_fd(&files->stream);
+	place__deinit(&files->place);
+}
+
+static int set_aside(const struct trace_files *files)
+{
+	const struct place *place = &files->place;
+	char *old = xasprintf("%s.old", place->name);
+	struct stat file;
+	int err = 0;
+
+	if (place__stat(place, &file) && renameat(place->folder, place->name, place->folder, old))
+		err = fail(errno, "cannot move %s to %s.old: %s; choose another place with -o",
+			   files->path, files->path, strerror(errno));
 	free(old);
 	return err;
 }
 
-static int create_private_file(const char *path, const struct user *owner)
+static int give_to_owner(const struct trace_files *files, int fd)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	const struct user *owner = files->owner;
 
 	if (fd < 0)
-		return cannot_write(path, errno);
+		return cannot_write(files, errno);
 	if (owner->is_other && fchown(fd, owner->uid, owner->gid))
-		log_warning("cannot give %s to user %u: %s", path, owner->uid, strerror(errno));
+		log_warning("cannot give %s to user %u: %s", files->path, owner->uid,
+			    strerror(errno));
 	return fd;
 }
 
-int create_trace_file(const char *path, const struct user *owner)
+int trace_files__create(struct trace_files *files)
 {
-	struct stat entry, file;
+	int fd = files->stream;
+
+	files->stream = -1;
+	if (fd >= 0)
+		return fd;
+	return set_aside(files)
+		       ?: give_to_owner(files,
+					openat(files->place.folder, files->place.name,
+					       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+}
+
+int trace_files__create_temporary(struct trace_files *files, char **name)
+{
+	return give_to_owner(files, place__create_temporary(&files->place, name));
+}
+
+int trace_files__install(struct trace_files *files, const char *name)
+{
+	const struct place *place = &files->place;
+	int err = set_aside(files);
+
+	if (!err && renameat(place->folder, name, place->folder, place->name))
+		err = cannot_write(files, errno);
+	return err;
+}
+
+void trace_files__remove(struct trace_files *files, const char *name)
+{
+	unlinkat(files->place.folder, name, 0);
+}
+
+static int newest_first(const void *left, const void *right)
+{
+	return COMPARE(*(const u64 *)right, *(const u64 *)left);
+}
+
+static number_vec list_numbers(const struct place *place)
+{
+	int fd = openat(place->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	size_t length = strlen(place->name);
+	const struct dirent *entry;
+	number_vec numbers = {};
+	s64 number;
+
+	if (!folder) {
+		close_fd(&fd);
+		return numbers;
+	}
+	while ((entry = readdir(folder)))
+		if (!strncmp(entry->d_name, place->name, length) && entry->d_name[length] == '.' &&
+		    entry->d_name[length + 1] != '0' &&
+		    parse_integer(entry->d_name + length + 1, 1, INT64_MAX / 2, &number))
+			vec_push(&numbers, number);
+	closedir(folder);
+	vec_sort(&numbers, newest_first);
+	return numbers;
+}
+
+/* Whatever else has such a name is not ours to remove. */
+static bool is_trace(int folder, const char *name)
+{
+	char magic[sizeof(TRACE_MAGIC)] = "";
+	struct stat file;
+	bool matches;
 	int fd;
 
-	if (!strcmp(path, "-"))
-		return open_standard_output();
-	if (lstat(path, &entry))
-		return create_private_file(path, owner);
-	if (S_ISLNK(entry.st_mode) && entry.st_uid && entry.st_uid != geteuid() &&
-	    !(owner->is_other && entry.st_uid == owner->uid))
-		return fail(
-			EPERM,
-			"%s is a symbolic link that user %u made; remove it, or choose another place with -o",
-			path, entry.st_uid);
-	if (stat(path, &file) || (S_ISREG(file.st_mode) && strncmp(path, "/dev/", 5) != 0))
-		return set_aside(path) ?: create_private_file(path, owner);
-	fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	return fd < 0 ? cannot_write(path, errno) : fd;
+	if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) || !S_ISREG(file.st_mode))
+		return false;
+	fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	matches = fd >= 0 && read(fd, magic, sizeof(magic) - 1) > 0 && !strcmp(magic, TRACE_MAGIC);
+	close_fd(&fd);
+	return matches;
+}
+
+static void remove_surplus(struct trace_files *files, const number_vec *older)
+{
+	u64 count = 1;
+
+	vec_for_each(number, older) {
+		char *name = xasprintf("%s.%" PRIu64, files->place.name, *number);
+
+		if (is_trace(files->place.folder, name) && ++count > files->keep)
+			trace_files__remove(files, name);
+		free(name);
+	}
+}
+
+static int rename_to_new(int folder, const char *from, const char *to)
+{
+	if (!renameat2(folder, from, folder, to, RENAME_NOREPLACE))
+		return 0;
+	/* NFS lacks that flag. */
+	if (errno != EINVAL || linkat(folder, from, folder, to, 0))
+		return -errno;
+	unlinkat(folder, from, 0);
+	return 0;
+}
+
+int trace_files__number(struct trace_files *files, const char *name)
+{
+	number_vec older = list_numbers(&files->place);
+	int err;
+
+	if (older.count)
+		files->number = MAX(files->number, older.items[0]);
+	do {
+		char *numbered = xasprintf("%s.%" PRIu64, files->place.name, ++files->number);
+
+		err = rename_to_new(files->place.folder, name, numbered);
+		free(numbered);
+	} while (err == -EEXIST);
+	if (err)
+		log_error("cannot make %s.%" PRIu64 ": %s; choose another place with -o",
+			  files->path, files->number, strerror(-err));
+	else if (files->keep)
+		remove_surplus(files, &older);
+	vec_free(&older);
+	return err;
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "store/stack_writer.h"
 
-#define MAX_REMEMBERED (1U << 18)
-
 void stack_writer__deinit(struct stack_writer *writer)
 {
 	map__free(&writer->frames);
@@ -18,7 +16,7 @@ static u32 number(struct stack_writer *writer, struct map *known, u32 *last, str
 	*id = (uintptr_t)map__get(known, key);
 	if (*id)
 		return *id;
-	if (known->count >= MAX_REMEMBERED)
+	if (known->count >= STACK_WRITER_MEMORY)
 		map__free(known);
 	*id = ++*last;
 	map__put(known, key, (void *)(uintptr_t)*id);

@@ -5,6 +5,9 @@
 #include "util/map.h"
 #include "wire/record.h"
 
+/* An id that it returns is one of the latest so many of its kind. */
+#define STACK_WRITER_MEMORY (1U << 18)
+
 /* Set `define` and `context`, and zero the rest. Memory is bounded: it may define one anew. */
 struct stack_writer {
 	/* Takes a record that belongs in a chunk of definitions. */

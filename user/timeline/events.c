@@ -106,6 +106,7 @@ static void begin_batch(struct timeline *timeline, struct batch_cursor *cursor)
 	struct thread_node *thread =
 		timeline__find_thread(timeline, record->pid, record->head.tid, NO_CPU);
 
+	thread->image = record->image;
 	cursor->thread = thread;
 	cursor->image = names__image(&timeline->names, record->pid, record->image);
 	cursor->image->last_used = MAX(cursor->image->last_used, cursor->latest);

@@ -37,6 +37,7 @@ struct timeline {
 	s64 alarm; /* or INT64_MAX */
 	struct sweeps sweeps;
 	bool is_live;
+	bool ignores_stacks;
 	bool is_patient; /* playing stops at a batch whose names have not all arrived */
 	bool has_start;
 	bool has_definitions; /* they were read ahead */
@@ -69,6 +70,10 @@ void timeline__describe_thread(struct timeline *timeline, const struct record_ta
 /* Cuts its tasks and closes its last state. */
 void timeline__end_thread(struct timeline *timeline, struct thread_node *thread, s64 time);
 void timeline__add_loss(struct timeline *timeline, const struct loss *loss);
+
+/* carry.c */
+void timeline__play_open_span(struct timeline *timeline, const struct record_open_span *record);
+void timeline__play_position(struct timeline *timeline, const struct record_position *record);
 
 /* events.c: passes a point on, if the filter selects it. Its label must be the timeline's. */
 void timeline__show_point(struct timeline *timeline, const struct point *point);

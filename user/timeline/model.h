@@ -80,7 +80,7 @@ struct argument {
 };
 
 enum span_cut {
-	CUT_START = 1 << 0, /* it began before the range that is being read */
+	CUT_START = 1 << 0, /* it began before the trace, or the range that is being read */
 	CUT_END = 1 << 1,   /* its end was not seen: lost, after the range, or never emitted */
 };
 
@@ -248,8 +248,14 @@ struct host {
 	const char *command;
 	const char *sched;    /* all, target or none */
 	const char *features; /* INTEL_SEA_FEATURES, where that made the trace */
-	u32 cpus;	      /* online ones */
-	u32 sample_hz;	      /* 0 if no samples were taken */
+	const char *trigger;  /* what made the flight recorder write this dump */
+	struct trigger_task {
+		u32 tid;   /* 0 if it was no task */
+		s64 start; /* may be before the trace's */
+		const char *name;
+	} trigger_task;
+	u32 cpus;      /* online ones */
+	u32 sample_hz; /* 0 if no samples were taken */
 };
 
 /* One of several in a merged trace. Each boot of a machine counts as a host. */

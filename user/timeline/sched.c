@@ -85,6 +85,7 @@ static void take_cpu(struct timeline *timeline, struct thread_node *thread, u32 
 	thread->thread.cpu = cpu;
 	enter_state(timeline, thread, STATE_RUNNING);
 	thread->blocking_stack = NULL;
+	thread->blocking_stack_id = 0;
 }
 
 /* Some kernels hide the switches of certain threads. When such a one left is not known. */
@@ -273,6 +274,27 @@ static void on_coverage(struct timeline *timeline, const struct record_coverage 
 			enter_state(timeline, *thread, STATE_UNKNOWN);
 }
 
+static void on_state(struct timeline *timeline, const struct record_state *record)
+{
+	struct thread_node *thread =
+		timeline__find_thread(timeline, record->pid, record->head.tid, NO_CPU);
+	u32 cpu = record->cpu < CHUNK_MAX_CPUS ? record->cpu : NO_CPU;
+
+	if (thread->thread.state != STATE_UNKNOWN || record->state >= STATE_UNKNOWN ||
+	    !has_known_states(timeline, thread))
+		return;
+	thread->thread.cpu = cpu;
+	enter_state(timeline, thread, record->state);
+	thread->states.switch_state = record->switch_state;
+	thread->blocking_stack =
+		timeline__find_stack(timeline, thread->thread.process, record->stack);
+	if (record->state == STATE_RUNNING && cpu != NO_CPU)
+		show(timeline,
+		     &(struct sched_event){
+			     .kind = SCHED_ON_CPU, .cpu = cpu, .thread = &thread->thread },
+		     NULL);
+}
+
 static size_t least_size_of(u32 kind)
 {
 	switch (kind) {
@@ -288,6 +310,12 @@ static size_t least_size_of(u32 kind)
 		return sizeof(struct record_task);
 	case RECORD_LOSS:
 		return sizeof(struct record_loss);
+	case RECORD_OPEN_SPAN:
+		return sizeof(struct record_open_span);
+	case RECORD_POSITION:
+		return sizeof(struct record_position);
+	case RECORD_STATE:
+		return sizeof(struct record_state);
 	case RECORD_COVERAGE:
 		return sizeof(struct record_coverage);
 	case RECORD_SAMPLE:
@@ -338,6 +366,15 @@ void timeline__play_record(struct timeline *timeline, const struct record *recor
 		break;
 	case RECORD_LOSS:
 		on_loss(timeline, (const void *)record, cpu);
+		break;
+	case RECORD_OPEN_SPAN:
+		timeline__play_open_span(timeline, (const void *)record);
+		break;
+	case RECORD_POSITION:
+		timeline__play_position(timeline, (const void *)record);
+		break;
+	case RECORD_STATE:
+		on_state(timeline, (const void *)record);
 		break;
 	case RECORD_COVERAGE:
 		on_coverage(timeline, (const void *)record);

@@ -43,7 +43,7 @@ static inline struct span_node *open_span(struct timeline *timeline, const struc
 	span->parent_id = edge->parent_id;
 	span->start = edge->time;
 	span->observer_data = 0;
-	span->cut = 0;
+	span->cut = timeline->spans.cut_of_new;
 	span->children_ns = 0;
 	span->arguments = NULL;
 	read_states(edge->thread, edge->time, span->state_ns);
@@ -241,6 +241,11 @@ static void cut_stack(struct timeline *timeline, struct task_stack *stack, s64 t
 void timeline__cut_tasks(struct timeline *timeline, struct thread_node *thread, s64 time)
 {
 	cut_stack(timeline, &thread->own_stack, time);
+}
+
+void timeline__cut_track(struct timeline *timeline, struct thread_node *thread, s64 time)
+{
+	cut_stack(timeline, thread->stack, time);
 }
 
 void timeline__cut_tracks(struct timeline *timeline, struct thread_node *thread, s64 time)
@@ -530,6 +535,17 @@ void timeline__show_open_spans(struct timeline *timeline)
 			if (!is_tentative(node->span.kind))
 				show_span(timeline, node);
 	}
+}
+
+void timeline__split_open_span(const struct span *span, s64 time, s64 state_ns[THREAD_STATES])
+{
+	const struct span_node *node = container_of(span, struct span_node, span);
+
+	read_states(node->thread, time, state_ns);
+	for (int state = 0; state < THREAD_STATES; state++)
+		state_ns[state] = node->is_threadless ? 0 : state_ns[state] - span->state_ns[state];
+	if (node->is_threadless)
+		state_ns[STATE_UNKNOWN] = time - span->start;
 }
 
 static void visit_stack(const struct task_stack *stack,

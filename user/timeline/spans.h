@@ -42,6 +42,7 @@ struct spans {
 	struct map open_by_id;
 	size_t open_count;
 	size_t argument_bytes;
+	u32 cut_of_new; /* CUT_START while a span is carried in from before the trace */
 };
 
 /* One begin or end. */
@@ -62,6 +63,8 @@ void timeline__begin_task(struct timeline *timeline, const struct span_edge *edg
 void timeline__end_task(struct timeline *timeline, struct thread_node *thread, s64 time,
 			bool has_own_time);
 void timeline__cut_tasks(struct timeline *timeline, struct thread_node *thread, s64 time);
+/* Those of the track that it is on. */
+void timeline__cut_track(struct timeline *timeline, struct thread_node *thread, s64 time);
 /* Cuts the tasks of the tracks that the thread has been using. */
 void timeline__cut_tracks(struct timeline *timeline, struct thread_node *thread, s64 time);
 

@@ -175,8 +175,8 @@ static const struct stack *intern_stack(struct stacks *stacks, const struct fram
 	return known;
 }
 
-static const struct stack *find_stack(struct timeline *timeline, const struct process *process,
-				      u32 id)
+const struct stack *timeline__find_stack(struct timeline *timeline, const struct process *process,
+					 u32 id)
 {
 	struct stacks *stacks = &timeline->stacks;
 	struct stack_definition *stack = map__get(&stacks->stack_definitions, id);
@@ -216,12 +216,15 @@ void timeline__play_stack(struct timeline *timeline, const struct record_at_stac
 {
 	struct thread_node *thread =
 		timeline__find_thread(timeline, record->pid, record->head.tid, cpu);
-	const struct stack *stack = find_stack(timeline, thread->thread.process, record->stack);
+	const struct stack *stack =
+		timeline__find_stack(timeline, thread->thread.process, record->stack);
 	const struct sample sample = { timeline->now, cpu, &thread->thread, stack };
 	bool is_sample = record->head.kind == RECORD_SAMPLE;
 
-	if (!is_sample)
+	if (!is_sample) {
 		thread->blocking_stack = stack;
+		thread->blocking_stack_id = record->stack;
+	}
 	if (!timeline->is_in_range)
 		return;
 	if (!stack) {

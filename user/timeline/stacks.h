@@ -24,5 +24,8 @@ void timeline__define_frame(struct timeline *timeline, const struct record_frame
 void timeline__define_stack(struct timeline *timeline, const struct record_stack *record);
 /* Takes note of a POINT_CODE, whose method may name later frames. */
 void timeline__note_code(struct timeline *timeline, const struct point *point);
+/* NULL if the trace does not define it. */
+const struct stack *timeline__find_stack(struct timeline *timeline, const struct process *process,
+					 u32 id);
 /* Plays a RECORD_SAMPLE or a RECORD_BLOCKING. */
 void timeline__play_stack(struct timeline *timeline, const struct record_at_stack *record, u32 cpu);

@@ -113,8 +113,9 @@ static void end_what_is_gone(struct timeline *timeline)
 
 static void keep_host(const struct host *host)
 {
-	const char *names[] = { host->name,    host->kernel, host->machine, host->recorder,
-				host->command, host->sched,  host->features };
+	const char *names[] = { host->name,	host->kernel,  host->machine,
+				host->recorder, host->command, host->sched,
+				host->features, host->trigger, host->trigger_task.name };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		timeline__keep_name(names[i]);

@@ -35,6 +35,7 @@ struct task_stack {
 struct track_node {
 	struct track track;
 	struct task_stack stack;
+	u32 id;			 /* in its image */
 	struct track_node *next; /* of the same process */
 	bool is_kept;
 };
@@ -48,12 +49,15 @@ struct thread_node {
 		*last_label; /* of its last long begin or counter, which a stack may follow */
 	struct state_log states;
 	const struct stack *blocking_stack; /* since it last ran, or NULL */
+	u32 blocking_stack_id;		    /* the same, as the trace numbers it; or 0 */
+	u32 image;			    /* of its latest batch */
 	s64 last_event_time;
 	u64 next_sequence;
 	s64 ended_at; /* or 0 */
 	u32 next_call_sequence;
 	bool is_jumping; /* its last record_call had CALL_JUMPS */
 	bool has_own_name;
+	bool has_carried_tasks; /* until its RECORD_POSITION */
 	bool is_kept;
 };
 

@@ -29,6 +29,7 @@ struct timeline *timeline__new(const struct filter *filter)
 	merge__init(&timeline->merge);
 	host->name = host->kernel = host->machine = timeline->names.empty;
 	host->features = host->recorder = host->command = host->sched = timeline->names.empty;
+	host->trigger = host->trigger_task.name = timeline->names.empty;
 	return timeline;
 }
 
@@ -38,6 +39,11 @@ struct timeline *timeline__new_live(const struct filter *filter)
 
 	timeline->is_live = true;
 	return timeline;
+}
+
+void timeline__ignore_stacks(struct timeline *timeline)
+{
+	timeline->ignores_stacks = true;
 }
 
 static void end_everything(struct timeline *timeline, s64 time)
@@ -106,6 +112,16 @@ static void set_start(struct timeline *timeline, s64 start)
 	timeline->range_start = timeline->filter.from ? start + timeline->filter.from : 0;
 }
 
+static void read_trigger_task(struct timeline *timeline, const char *text)
+{
+	struct trigger_task *task = &timeline->summary.host.trigger_task;
+	char *rest;
+
+	task->tid = strtoul(text, &rest, 10);
+	task->start = time_from_wire(strtoull(rest, &rest, 10));
+	task->name = names__text(&timeline->names, rest + (*rest == ' '), NAME_MAX_LENGTH);
+}
+
 static void read_fact(struct timeline *timeline, const char *fact)
 {
 	struct host *host = &timeline->summary.host;
@@ -115,7 +131,7 @@ static void read_fact(struct timeline *timeline, const char *fact)
 		{ "name=", &host->name },	  { "kernel=", &host->kernel },
 		{ "machine=", &host->machine },	  { "recorder=", &host->recorder },
 		{ "command=", &host->command },	  { "sched=", &host->sched },
-		{ "features=", &host->features },
+		{ "features=", &host->features }, { "trigger=", &host->trigger },
 	};
 	s64 cpus, hz;
 
@@ -127,6 +143,8 @@ static void read_fact(struct timeline *timeline, const char *fact)
 		host->cpus = cpus;
 	if (!strncmp(fact, "sample_hz=", 10) && parse_integer(fact + 10, 0, NS_PER_S, &hz))
 		host->sample_hz = hz;
+	if (!strncmp(fact, "trigger_task=", 13))
+		read_trigger_task(timeline, fact + 13);
 	if (!strncmp(fact, "host=", 5))
 		timeline__add_host(timeline, fact + 5);
 	if (!strncmp(fact, "merged=", 7))
@@ -155,6 +173,9 @@ static void read_definitions(struct timeline *timeline, const struct chunk *chun
 	bool is_decoded = decoder__decode(timeline->merge.decoder, chunk, words, &cursor);
 
 	while (is_decoded && (record = record_cursor__next(&cursor))) {
+		if (timeline->ignores_stacks &&
+		    (record->kind == RECORD_FRAME || record->kind == RECORD_STACK))
+			continue;
 		if (record->kind == RECORD_NAMES && record__as(record, struct record_names))
 			timeline__define_names(timeline, (const void *)record);
 		else if (record->kind == RECORD_SYMBOL && record__as(record, struct record_symbol))

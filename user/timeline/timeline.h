@@ -12,6 +12,7 @@
 #include "util/base.h"
 
 struct chunk;
+struct chunk_builder;
 struct timeline;
 struct trace_reader;
 
@@ -50,6 +51,8 @@ struct timeline *timeline__new(const struct filter *filter);
  */
 #define LIVE_LAG (100 * NS_PER_MS)
 struct timeline *timeline__new_live(const struct filter *filter);
+/* Samples and blocked threads then have no stacks, which a live timeline would keep for ever. */
+void timeline__ignore_stacks(struct timeline *timeline);
 void timeline__free(struct timeline *timeline);
 
 /* Plays a whole trace, once per timeline. Damage gets a warning and is no error. */
@@ -69,6 +72,19 @@ void timeline__set_alarm(struct timeline *timeline, s64 time);
 void timeline__visit_open_spans(struct timeline *timeline,
 				void (*visit)(void *context, const struct span *span),
 				void *context);
+
+/* What the state_ns of an open span would be if it ended at `time`. */
+void timeline__split_open_span(const struct span *span, s64 time, s64 state_ns[THREAD_STATES]);
+
+/*
+ * Writes the live threads, their states and their open spans, for a trace that begins at `time`
+ * with what has not been fed. The timeline must be drained. Flushes both builders.
+ */
+int timeline__carry(struct timeline *timeline, s64 time, struct chunk_builder *definitions,
+		    struct chunk_builder *events);
+bool timeline__has_process(const struct timeline *timeline, u32 pid);
+/* Whether events may still come that use this table of names. */
+bool timeline__has_image(const struct timeline *timeline, u32 pid, u32 image);
 
 /* For the observer's `sweep`. Each takes NULL, and also keeps what its object points at. */
 void timeline__keep_name(const char *name);

@@ -14,12 +14,13 @@
 #define BUFFER_SIZE (128U << 10)
 
 /* The file to remove if the program ends before it is whole. */
-static const char *volatile unfinished_path;
+static const char *volatile unfinished_name;
+static volatile int unfinished_folder;
 
 static void remove_unfinished(void)
 {
-	if (unfinished_path)
-		unlink(unfinished_path);
+	if (unfinished_name)
+		unlinkat(unfinished_folder, unfinished_name, 0);
 }
 
 static void remove_unfinished_and_die(int number)
@@ -29,12 +30,13 @@ static void remove_unfinished_and_die(int number)
 	raise(number);
 }
 
-static void guard_unfinished(const char *path)
+static void guard_unfinished(int folder, const char *name)
 {
 	static const int signals[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM };
 	static bool is_guarded;
 
-	unfinished_path = path;
+	unfinished_folder = folder;
+	unfinished_name = name;
 	if (is_guarded)
 		return;
 	is_guarded = true;
@@ -79,27 +81,28 @@ static mode_t new_file_mode(void)
 /* Returns a descriptor, or -1 with errno set. */
 static int open_destination(struct output *out, const char *path)
 {
+	struct place *place = &out->place;
 	struct stat file;
-	bool exists = stat(path, &file) == 0;
-	char *temp_path;
+	bool exists;
 	int fd;
 
 	if (is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0)
 		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (!*path || (exists && !S_ISREG(file.st_mode)))
-		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	/* A rename would replace even a file that its owner has made read-only. */
-	if (exists && access(path, W_OK) != 0)
+	errno = -place__find(place, path, LAST_LINK_FOLLOW);
+	if (errno)
 		return -1;
-	out->path = realpath(path, NULL) ?: xstrdup(path);
-	temp_path = xasprintf("%s.XXXXXX", out->path);
-	fd = mkostemp(temp_path, O_CLOEXEC);
-	if (fd < 0) {
-		free(temp_path);
-		return -1;
+	exists = place__stat(place, &file);
+	if (place->is_descriptor || (exists && !S_ISREG(file.st_mode))) {
+		fd = place__open_existing(place);
+		return fd >= 0 && exists && S_ISREG(file.st_mode) && ftruncate(fd, 0) ? -1 : fd;
 	}
-	out->temp_path = temp_path;
-	guard_unfinished(temp_path);
+	/* A rename would replace even a file that its owner has made read-only. */
+	if (exists && faccessat(place->folder, place->name, W_OK, 0) != 0)
+		return -1;
+	fd = place__create_temporary(place, &out->temp_name);
+	if (fd < 0)
+		return -1;
+	guard_unfinished(place->folder, out->temp_name);
 	fchmod(fd, exists ? file.st_mode & 0777 : new_file_mode());
 	return fd;
 }
@@ -121,8 +124,11 @@ int output__open(struct output *out, const char *path)
 	out->fd = open_destination(out, path);
 	if (out->fd >= 0)
 		return 0;
-	err = fail(errno, "cannot create %s: %s; name a file in a folder that you can write to",
-		   out->name, strerror(errno));
+	err = errno == -PLACE_REFUSED
+		      ? PLACE_REFUSED
+		      : fail(errno,
+			     "cannot create %s: %s; name a file in a folder that you can write to",
+			     out->name, strerror(errno));
 	output__discard(out);
 	return err;
 }
@@ -160,11 +166,11 @@ void output__make_room(struct output *out, size_t size)
 	out->end = out->buffer + capacity;
 }
 
-static void forget_temp_path(struct output *out)
+static void forget_temp_name(struct output *out)
 {
-	unfinished_path = NULL;
-	free(out->temp_path);
-	out->temp_path = NULL;
+	unfinished_name = NULL;
+	free(out->temp_name);
+	out->temp_name = NULL;
 }
 
 int output__close(struct output *out)
@@ -175,9 +181,10 @@ int output__close(struct output *out)
 	if (close(out->fd) != 0 && !out->error)
 		out->error = errno;
 	out->fd = -1;
-	if (out->temp_path && !out->error) {
-		if (rename(out->temp_path, out->path) == 0)
-			forget_temp_path(out);
+	if (out->temp_name && !out->error) {
+		if (renameat(out->place.folder, out->temp_name, out->place.folder,
+			     out->place.name) == 0)
+			forget_temp_name(out);
 		else
 			out->error = errno;
 	}
@@ -195,13 +202,13 @@ void output__discard(struct output *out)
 	if (!out->buffer)
 		return;
 	close_fd(&out->fd);
-	if (out->temp_path) {
-		unlink(out->temp_path);
-		forget_temp_path(out);
+	if (out->temp_name) {
+		unlinkat(out->place.folder, out->temp_name, 0);
+		forget_temp_name(out);
 	}
 	free(out->buffer);
 	free(out->name);
-	free(out->path);
+	place__deinit(&out->place);
 	*out = (struct output){};
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "util/place.h"
 #include "util/text.h"
 
 struct output {
@@ -14,9 +15,9 @@ struct output {
 	int fd; /* negative to keep everything in the buffer */
 	int error;
 	bool color;
-	char *name;	 /* for messages */
-	char *path;	 /* what temp_path becomes */
-	char *temp_path; /* NULL when writing in place */
+	char *name;	    /* for messages */
+	struct place place; /* what temp_name becomes */
+	char *temp_name;    /* in the same folder; NULL when writing in place */
 	/* Called at the first failure, so that the producer can stop. May be NULL. */
 	void (*on_failure)(void *context);
 	void *context;

@@ -35,6 +35,9 @@ enum record_kind {
 	RECORD_FUNCTION = 23,	       /* struct record_function */
 	RECORD_IDENTITY = 25,	       /* struct record_identity */
 	RECORD_COVERAGE = 28,	       /* struct record_coverage */
+	RECORD_OPEN_SPAN = 32,	       /* struct record_open_span */
+	RECORD_POSITION = 33,	       /* struct record_position */
+	RECORD_STATE = 34,	       /* struct record_state */
 };
 
 struct record {
@@ -281,6 +284,47 @@ struct record_coverage {
 	u64 until;
 	u32 pid;
 	u32 host;
+};
+
+/* The next three open a dump or a rotated part, and tell what it has missed. */
+
+/* head.tid began this earlier. The tasks of one stack come outermost first. */
+struct record_open_span {
+	struct record head;
+	u32 pid;
+	u32 image;
+	u32 track;
+	u32 depth;
+	u64 start;
+	u64 id[3];
+	u64 parent_id[3];
+	u64 hidden_below; /* open tasks just around it that were not recorded */
+	u64 sp;		  /* with the next, as in the record_call that began a call */
+	u64 return_address;
+	u16 kind;  /* span_kind */
+	u16 scope; /* scope */
+	u32 is_call;
+	char texts[]; /* the domain and the name, each ended by a NUL */
+};
+
+/* How far the thread's events had come. It follows the thread's open tasks. */
+struct record_position {
+	struct record head;
+	u32 pid;
+	u32 image;
+	u32 track;
+	u32 call_sequence; /* of its next record_call */
+	u64 sequence;	   /* of its next batch */
+	u64 hidden;	   /* open tasks within the innermost that were not recorded */
+};
+
+struct record_state {
+	struct record head;
+	u32 pid;
+	u32 stack;	  /* where it blocked, or 0 */
+	u32 cpu;	  /* where it runs or last ran */
+	u16 state;	  /* 0 running, 1 runnable, 2 blocked */
+	u16 switch_state; /* how it last left a CPU */
 };
 
 /* One instant on every clock. */
