@@ -1,56 +1,56 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
- * Emits begin/end pairs flat out, nested two deep with eight names, and prints as JSON what a pair
- * cost in thread CPU time beside the floor: two reads of the CPU's counter.
+ * Emits begin/end pairs flat out, nested two deep with eight names, and prints what a pair cost in
+ * the CPU time of its thread, in nanoseconds.
  *
- * Usage: pairs [COUNT]
+ * Usage: pairs COUNT THREADS
  */
-#include <ittnotify.h>
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
 
+#include "markup.h"
 #include "wire/counter.h"
 
-#define NAMES 8
+static long pairs_per_thread;
+static pthread_barrier_t starting_line;
+static u64 total_ns;
 
-static double time_floor(long pairs)
+static void *emit_pairs(void *unused)
 {
-	u64 start = read_clock(CLOCK_THREAD_CPUTIME_ID);
-
-	for (long i = 0; i < pairs; i++) {
-		__asm__ volatile("" : : "r"(read_counter()));
-		__asm__ volatile("" : : "r"(read_counter()));
-	}
-	return (double)(read_clock(CLOCK_THREAD_CPUTIME_ID) - start) / (double)pairs;
-}
-
-static double time_pairs(long pairs)
-{
-	__itt_domain *domain = __itt_domain_create("bench");
-	__itt_string_handle *names[NAMES];
-	char name[16];
 	u64 start;
 
-	for (int i = 0; i < NAMES; i++) {
-		snprintf(name, sizeof(name), "task%d", i);
-		names[i] = __itt_string_handle_create(name);
-	}
+	pthread_barrier_wait(&starting_line);
 	start = read_clock(CLOCK_THREAD_CPUTIME_ID);
-	for (long i = 0; i < pairs; i += 2) {
-		__itt_task_begin(domain, __itt_null, __itt_null, names[i % NAMES]);
-		__itt_task_begin(domain, __itt_null, __itt_null, names[(i + 1) % NAMES]);
-		__itt_task_end(domain);
-		__itt_task_end(domain);
+	for (long left = pairs_per_thread; left > 0; left -= 8) {
+		NESTED_PAIR(0, 1);
+		NESTED_PAIR(2, 3);
+		NESTED_PAIR(4, 5);
+		NESTED_PAIR(6, 7);
 	}
-	return (double)(read_clock(CLOCK_THREAD_CPUTIME_ID) - start) / (double)pairs;
+	__atomic_fetch_add(&total_ns, read_clock(CLOCK_THREAD_CPUTIME_ID) - start,
+			   __ATOMIC_RELAXED);
+	return unused;
 }
 
 int main(int argc, char **argv)
 {
-	long pairs = argc > 1 ? strtol(argv[1], NULL, 10) : 5000000;
-	double floor_ns = time_floor(pairs);
+	long pairs = argc == 3 ? atol(argv[1]) : 0, count = argc == 3 ? atol(argv[2]) : 0;
+	pthread_t threads[1024];
 
-	printf("{\"pairs\": %ld, \"floor_ns\": %.2f, \"pair_ns\": %.2f}\n", pairs, floor_ns,
-	       time_pairs(pairs));
+	if (pairs < 1 || count < 1 || count > 1024 || pairs % (8 * count)) {
+		fputs("Usage: pairs COUNT THREADS, where COUNT is a multiple of 8 x THREADS\n",
+		      stderr);
+		return 2;
+	}
+	set_up();
+	pairs_per_thread = pairs / count;
+	pthread_barrier_init(&starting_line, NULL, count);
+	for (long i = 1; i < count; i++)
+		if (pthread_create(&threads[i], NULL, emit_pairs, NULL))
+			return 1;
+	emit_pairs(NULL);
+	for (long i = 1; i < count; i++)
+		pthread_join(threads[i], NULL);
+	printf("%f\n", (double)total_ns / (double)pairs);
 	return 0;
 }

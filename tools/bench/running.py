@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Runs commands, and measures them from outside."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Run:
+    output: str
+    seconds: float
+    cpu_seconds: float  # with its children
+    peak_mb: float
+
+
+def words(*command: object) -> list[str]:
+    return [str(word) for word in command]
+
+
+def run(*command: object, env: Mapping[str, object] | None = None, to: Path | None = None) -> Run:
+    """Standard output goes to the file `to`, if there is one."""
+    settings = os.environ | {name: str(value) for name, value in (env or {}).items()}
+    with (
+        open(to, "w") if to else tempfile.TemporaryFile("w+") as output,
+        tempfile.TemporaryFile("w+") as errors,
+        tempfile.NamedTemporaryFile("r") as peak,
+    ):
+        # A child of ours would count this interpreter's memory as its own.
+        timed = words("/usr/bin/time", "-o", peak.name, "-f", "%M", *command)
+        start = time.monotonic()
+        process = subprocess.Popen(timed, env=settings, stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        errors.seek(0)
+        if process.returncode:
+            sys.exit(f"failed: {' '.join(words(*command))}\n{errors.read()}")
+        output.seek(0)
+        text = "" if to else output.read()
+        return Run(text, seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024 / 1e6)
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+
+
+def remove(path: Path) -> None:
+    """Before the kernel begins to write it back, which would disturb the next run."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def expect_count(what: str, found: int, emitted: int) -> None:
+    if found != emitted:
+        sys.exit(f"{what} holds {found:,} of {emitted:,}")

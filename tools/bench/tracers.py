@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""How each tracer records a program, and how its trace is checked."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from running import Run, expect_count, remove, run
+
+
+class Seatrace:
+    def __init__(self, build: Path) -> None:
+        self.program = build / "bin/seatrace"
+        self.collector = {"INTEL_LIBITTNOTIFY64": build / "lib/libseatrace.so"}
+
+    def ask(self, command: str, trace: Path) -> Any:
+        return json.loads(run(self.program, command, "--json", trace).output)
+
+    def check(self, trace: Path, tasks: int, name: str = "") -> None:
+        expect_count("the count of lost events", self.ask("info", trace)["lost_events"], 0)
+        rows = self.ask("report", trace)["tasks"]
+        expect_count(str(trace), sum(row["count"] for row in rows if name in row["name"]), tasks)
+
+    def record(self, trace: Path, *command: object, tasks: int, name: str = "") -> Run:
+        remove(trace)
+        result = run(self.program, "record", "-o", trace, "--", *command)
+        self.check(trace, tasks, name)
+        return result
+
+    def save_to(self, folder: Path, *command: object, tasks: int) -> Run:
+        folder.mkdir()
+        result = run(*command, env=self.collector | {"INTEL_SEA_SAVE_TO": folder / "trace"})
+        self.check(folder, tasks)
+        remove(folder)
+        return result
+
+
+def record_with_uftrace(trace: Path, *command: object, tasks: int) -> Run:
+    remove(trace)
+    result = run("uftrace", "record", "--no-libcall", "--no-event", "-d", trace, *command)
+    report = run("uftrace", "report", "-d", trace, "-f", "call").output
+    expect_count(str(trace), sum(map(int, re.findall(r"(\d+) +task\d", report))), tasks)
+    return result
+
+
+def cpu_seconds_of_family(pid: int) -> float:
+    threads = list(Path(f"/proc/{pid}/task").iterdir())
+    own = sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+    children = (child for thread in threads for child in (thread / "children").read_text().split())
+    return own + sum(cpu_seconds_of_family(int(child)) for child in children)
+
+
+@contextmanager
+def lttng_daemon() -> Iterator[int]:
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+    daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet", "--sig-parent"])
+    try:
+        if not signal.sigtimedwait([signal.SIGUSR1], 30):
+            raise TimeoutError("lttng-sessiond did not start")
+        yield daemon.pid
+    finally:
+        daemon.terminate()
+        daemon.wait()
+
+
+def record_with_lttng(trace: Path, *command: object, tasks: int) -> Run:
+    """The daemons' CPU time is added, for as long as the session is active."""
+    remove(trace)
+    home = {"LTTNG_HOME": os.getcwd()}
+    with lttng_daemon() as daemon:
+        for request in (
+            f"create bench --output {trace}",
+            "enable-channel --userspace --subbuf-size 4M --num-subbuf 8 events",
+            "enable-event --userspace --channel events bench:*",
+            "start",
+        ):
+            run("lttng", "--no-sessiond", *request.split(), env=home)
+        before = cpu_seconds_of_family(daemon)
+        result = run(*command, env=home)
+        run("lttng", "--no-sessiond", "stop", env=home)
+        result.cpu_seconds += cpu_seconds_of_family(daemon) - before
+        run("lttng", "--no-sessiond", "destroy", env=home)
+    counts = run("babeltrace2", trace, "-c", "sink.utils.counter", "-p", "step=+0").output
+    expect_count(str(trace), int(re.findall(r"(\d+) Event message", counts)[0]), 2 * tasks)
+    return result
