@@ -149,10 +149,10 @@ class Measures:
         yield "stop", end - stop
 
     def real(self) -> Figures:
-        """Debian's oneDNN marks a product on the thread that calls it."""
-        for program, task in (("matmul", "matmul"), ("stencil", " parallel ")):
-            command = [self.programs / program, STEPS]
+        """oneDNN marks a product on each of its threads."""
+        for program, task, each in (("matmul", "matmul", 2), ("stencil", " parallel ", 1)):
+            command = ["env", "OMP_NUM_THREADS=2", self.programs / program, STEPS]
             for _ in range(3):
                 yield f"{program} untraced", float(run(*command).output) / 1e3
-                result = self.seatrace.record(TRACE, *command, tasks=STEPS, name=task)
+                result = self.seatrace.record(TRACE, *command, tasks=each * STEPS, name=task)
                 yield f"{program} seatrace", float(result.output) / 1e3
