@@ -14,7 +14,6 @@ SHIPPING_PACKAGES=(git cmake dpkg-dev lintian bash-completion systemd gcc-aarch6
 SECOND_TIER_PACKAGES=("${SHIPPING_PACKAGES[@]}"
 	bpftrace trace-cmd nodejs chromium "${GUEST_PACKAGES[@]}")
 LINT_PACKAGES=(git clang-format clang-tidy shellcheck mypy eslint node-typescript)
-SECOND_TIER_PACKAGES=(nodejs "${GUEST_PACKAGES[@]}")
 BENCH_PACKAGES=(time uftrace lttng-tools liblttng-ust-dev babeltrace2 linux-perf libdnnl-dev libomp-dev)
 
 # Debian's arm64 packages for the cross build, which are unpacked and never installed
