@@ -13,6 +13,7 @@ SHIPPING_PACKAGES=(git cmake dpkg-dev lintian bash-completion systemd gcc-aarch6
 	libc6-dev-arm64-cross qemu-user)
 SECOND_TIER_PACKAGES=("${SHIPPING_PACKAGES[@]}"
 	bpftrace trace-cmd nodejs chromium "${GUEST_PACKAGES[@]}")
+FUZZ_PACKAGES=(libclang-rt-14-dev)
 LINT_PACKAGES=(git clang-format clang-tidy shellcheck mypy eslint node-typescript)
 BENCH_PACKAGES=(time uftrace lttng-tools liblttng-ust-dev babeltrace2 linux-perf libdnnl-dev libomp-dev)
 

@@ -119,10 +119,7 @@ int record_main(int argc, char **argv)
 					    err);
 	}
 	vec_free(&recording.command_line);
-	vec_free(&options->destination.triggers);
-	vec_free(&options->targets.pids);
-	vec_free(&options->session.tracepoints);
-	vec_free(&options->session.functions);
+	record_options__deinit(options);
 	target_choice__deinit(&recording.choice);
 	return status;
 }

@@ -204,3 +204,11 @@ int record_options__parse(struct record_options *options, int argc, char **argv)
 	return flight_options__finish(options)
 		       ?: target_options__finish(&options->targets, "record", argc, argv);
 }
+
+void record_options__deinit(struct record_options *options)
+{
+	vec_free(&options->destination.triggers);
+	vec_free(&options->targets.pids);
+	vec_free(&options->session.tracepoints);
+	vec_free(&options->session.functions);
+}

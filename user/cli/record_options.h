@@ -15,3 +15,4 @@ struct record_options {
 
 /* Returns an exit status, which is STATUS_OK if the options are good or help was shown. */
 int record_options__parse(struct record_options *options, int argc, char **argv);
+void record_options__deinit(struct record_options *options);
