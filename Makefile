@@ -26,7 +26,7 @@ say := @printf '  %-7s %s\n'
 endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
-	-Wno-format-nonliteral -Wno-unused-parameter $(if $(WERROR),-Werror)
+	-Wno-format-nonliteral -Wno-missing-field-initializers -Wno-unused-parameter $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 TRACE_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I libtracefs))
 ALL_CPPFLAGS := -D_GNU_SOURCE -DSEATRACE_VERSION='"$(VERSION)"' -Iuser -I. -Iinclude \
@@ -75,7 +75,7 @@ $(O)/lib/libseatrace.so: $(O)/lib/$(SONAME)
 
 # The BPF programs, embedded through a skeleton
 
-TRIPLET := $(shell $(CC) -dumpmachine)
+TRIPLET := $(subst -unknown-,-,$(subst -pc-,-,$(shell $(CC) -dumpmachine)))
 BPF_ARCH := $(if $(filter aarch64%,$(TRIPLET)),arm64,x86)
 BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Iuser -I. \
 	-idirafter /usr/include/$(TRIPLET) -idirafter /usr/$(TRIPLET)/include \

@@ -16,9 +16,9 @@ CASES = {
 
 
 @functools.cache
-def run_program(name):
+def run_program(name, build):
     return subprocess.run(
-        [BUILD / "tests/unit" / name],
+        [build / "tests/unit" / name],
         cwd=TOP,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -30,9 +30,16 @@ def run_program(name):
     ("program", "case"), [(program, case) for program, cases in CASES.items() for case in cases]
 )
 def test_case(program, case):
-    result = run_program(program)
+    result = run_program(program, BUILD)
     passed = re.findall(r"^\[ +OK \] (\w+)$", result.stdout, re.MULTILINE)
     assert case in passed, result.stdout
     # A failure that belongs to no case, such as a leak found at exit, fails them all.
     if set(passed) >= set(CASES[program]):
         assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.second_tier
+@pytest.mark.parametrize("program", CASES)
+def test_under_sanitizers(program):
+    result = run_program(program, BUILD / "fuzz")
+    assert result.returncode == 0, result.stdout

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Turns the trace on standard input into an input for fuzz_records. */
+#include "import/open.h"
 #include "store/codec.h"
-#include "store/reader.h"
 
 int main(void)
 {
@@ -11,7 +11,7 @@ int main(void)
 	struct decoder *decoder;
 	struct chunk chunk;
 
-	if (trace_reader__open("-", &reader))
+	if (open_as_trace("-", &reader))
 		return 1;
 	decoder = decoder__new();
 	while (trace_reader__next(reader, kinds, &chunk) > 0) {

@@ -86,15 +86,18 @@ struct critical_path critical_path__find(const struct scene *scene, const struct
 		s64 start = MAX(phase->time.start, reached);
 		const struct arrival *last;
 
-		if (phase->leader != owner || !phase->arrivals.count || phase->time.end <= start)
+		if (phase->leader != owner || phase->time.end <= start)
 			continue;
 		arrivals.count = 0;
-		vec_append(&arrivals, phase->arrivals.items, phase->arrivals.count);
+		vec_for_each(arrival, &phase->arrivals)
+			vec_push(&arrivals, *arrival);
 		if (phase->has_stand_ins)
 			correct_stand_ins(scene, phase, &arrivals);
 		vec_sort(&arrivals, compare_arrivals);
+		if (arrivals.count < 2)
+			continue;
 		last = &arrivals.items[arrivals.count - 1];
-		if (arrivals.count < 2 || last->time <= start || last->time > time.end)
+		if (last->time <= start || last->time > time.end)
 			continue;
 		add_leg(&path, owner, &reached, start);
 		add_leg(&path, last->thread, &reached, last->time);

@@ -134,8 +134,9 @@ static const char *tracepoint_name(const char *event)
 {
 	const char *name = strchr(event, ':');
 
-	if (!name++ || strchr(event, '/') || perf_timer__of(event))
+	if (!name || strchr(event, '/') || perf_timer__of(event))
 		return NULL;
+	name++;
 	return name[strspn(name, "ukhpPGHSDIWeb")] ? name : NULL;
 }
 
