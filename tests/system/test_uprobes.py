@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+
 from harness import NOBODY, attach, program, record, run, seatrace, start
 
 

@@ -204,11 +204,19 @@ static void switching()
 		contexts[i].uc_link = &contexts[0];
 	}
 	makecontext(
-		&contexts[1], [] { REPEAT(5)
-				   yield_to(1, 2); }, 0);
+		&contexts[1],
+		[] {
+			REPEAT(5)
+			yield_to(1, 2);
+		},
+		0);
 	makecontext(
-		&contexts[2], [] { REPEAT(5)
-				   yield_to(2, 1); }, 0);
+		&contexts[2],
+		[] {
+			REPEAT(5)
+			yield_to(2, 1);
+		},
+		0);
 	yield_to(0, 1);
 }
 
