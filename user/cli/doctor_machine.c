@@ -2,14 +2,12 @@
 /* What this machine lets us do. Where trying is harmless, a check tries. */
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <tracefs.h>
 
-#include "cli/doctor.h"
+#include "cli/doctor_messages.h"
 #include "record/capabilities.h"
 #include "record/collector_file.h"
 #include "record/procfs.h"
@@ -25,7 +23,6 @@
 #define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
 #define MAX_USABLE_PARANOID 2
 #define FIRST_USER_NAMESPACE 0xeffffffdU
-#define MAX_MESSAGES_SIZE (64U << 20)
 
 struct machine {
 	check_vec *checks;
@@ -57,58 +54,6 @@ static bool is_in_user_namespace(void)
 	struct stat status;
 
 	return !stat("/proc/self/ns/user", &status) && status.st_ino != FIRST_USER_NAMESPACE;
-}
-
-static bool has_syscall_filter(void)
-{
-	return prctl(PR_GET_SECCOMP) > 0;
-}
-
-/* The recorder's parts say what is wrong and how to fix it. This keeps their words for a check. */
-struct messages {
-	int file;
-	int real_stderr;
-};
-
-static struct messages messages__divert(void)
-{
-	struct messages messages = { memfd_create("messages", MFD_CLOEXEC), dup(STDERR_FILENO) };
-
-	if (messages.real_stderr >= 0)
-		dup2(messages.file, STDERR_FILENO);
-	return messages;
-}
-
-/* Ends the diversion. If `err` tells of a failure, the error's "cause; fix" becomes a check. */
-static void messages__judge(struct messages *messages, check_vec *checks, const char *name, int err)
-{
-	size_t size = CLAMP(lseek(messages->file, 0, SEEK_END), 0, (off_t)MAX_MESSAGES_SIZE);
-	char *text = xcalloc(1, size + 1), *cause, *fix;
-
-	pread_fully(messages->file, text, size, 0);
-	dup2(messages->real_stderr, STDERR_FILENO);
-	close_fd(&messages->real_stderr);
-	close_fd(&messages->file);
-	if (getenv("SEATRACE_DEBUG"))
-		fputs(text, stderr);
-	cause = strstr(text, "seatrace: error: ");
-	cause = cause ? cause + strlen("seatrace: error: ") : text + size;
-	cause[strcspn(cause, "\n")] = '\0';
-	fix = strstr(cause, "; ");
-	if (fix)
-		*fix = '\0';
-	if (err) {
-		checks__add(checks, name, VERDICT_FAILED, "%s", *cause ? cause : strerror(-err));
-		if (err == -EPERM && has_syscall_filter())
-			checks__advise(
-				checks,
-				"allow bpf and perf_event_open in the seccomp filter that this process runs under");
-		else
-			checks__advise(checks, "%s",
-				       fix ? fix + 2
-					   : "run 'seatrace record' for the whole message");
-	}
-	free(text);
 }
 
 static void check_kernel(check_vec *checks)

@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* `list`: the running processes that have a collector, or will load one. */
-#include <fcntl.h>
+/* `list`: shows the processes that can be recorded. */
 #include <getopt.h>
-#include <pwd.h>
 
 #include "cli/command.h"
+#include "cli/listing.h"
 #include "record/capabilities.h"
-#include "record/survey.h"
-#include "util/file.h"
 #include "util/json.h"
 #include "util/log.h"
 #include "util/table.h"
 #include "util/units.h"
 
-#define MAX_PROC_FILE (1U << 20)
-#define CONTAINER_ID_DIGITS 64
 #define SHORT_ID_DIGITS 12
 
 static const char help[] =
@@ -30,111 +25,6 @@ static const char help[] =
 	"Examples:\n"
 	"  sudo seatrace list\n"
 	"  sudo seatrace list --json | jq '.processes[].pid'\n";
-
-struct entry {
-	pid_t pid;
-	pid_t inner_pid;
-	uid_t uid;
-	char *user;	 /* NULL for an id without a name */
-	char *cgroup;	 /* NULL without cgroup v2 */
-	char *container; /* NULL outside one */
-	struct proc_status status;
-	struct survey survey;
-};
-
-struct listing {
-	VEC(struct entry) entries;
-	u64 hidden;
-	u64 lacking;
-};
-
-/* The rest of the line that starts with `key`, for free(); or NULL. */
-static char *read_line(pid_t pid, const char *file, const char *key)
-{
-	char *path = xasprintf("/proc/%d/%s", pid, file), *rest, *line, *value = NULL;
-	byte_vec text = {};
-
-	read_file_at(AT_FDCWD, path, MAX_PROC_FILE, &text);
-	rest = (char *)text.items;
-	while (!value && (line = strsep(&rest, "\n")))
-		if (!strncmp(line, key, strlen(key)))
-			value = xstrdup(line + strlen(key));
-	vec_free(&text);
-	free(path);
-	return value;
-}
-
-/* Docker, Podman, containerd and CRI-O all put a container's id in its cgroup's name. */
-static char *find_container(const char *cgroup)
-{
-	const char *id = NULL;
-
-	for (const char *at = cgroup ?: ""; *at;) {
-		size_t digits = strspn(at, "0123456789abcdef");
-
-		if (digits == CONTAINER_ID_DIGITS)
-			id = at;
-		at += MAX(digits, 1);
-	}
-	return id ? xasprintf("%.*s", CONTAINER_ID_DIGITS, id) : NULL;
-}
-
-/* Returns false if the process has ended. */
-static bool identify(struct entry *entry)
-{
-	char *pids = read_line(entry->pid, "status", "NSpid:");
-	const char *innermost = pids ? strrchr(pids, '\t') : NULL;
-	bool exists = procfs__read_status(entry->pid, &entry->status);
-	const struct passwd *user;
-
-	if (exists) {
-		entry->uid = procfs__user(entry->pid);
-		entry->inner_pid = innermost ? (pid_t)strtol(innermost, NULL, 10) : entry->pid;
-		user = getpwuid(entry->uid);
-		entry->user = user ? xstrdup(user->pw_name) : NULL;
-		entry->cgroup = read_line(entry->survey.thread, "cgroup", "0::");
-		entry->container = find_container(entry->cgroup);
-	}
-	free(pids);
-	return exists;
-}
-
-/* A kernel thread is hidden like any of root's, but has no memory to load anything into. */
-static bool has_memory(pid_t thread)
-{
-	char *size = read_line(thread, "status", "VmSize:");
-	bool found = size;
-
-	free(size);
-	return found;
-}
-
-static void gather(struct listing *listing)
-{
-	struct map known_files = {};
-	pid_vec pids = {};
-
-	procfs__list_processes(&pids);
-	vec_for_each(pid, &pids) {
-		struct entry entry = { .pid = *pid };
-		struct survey *survey = &entry.survey;
-
-		if (*pid == getpid())
-			continue;
-		survey__take(survey, *pid, &known_files);
-		if ((survey->loaded || survey->named_file == NAMED_COLLECTOR) && identify(&entry)) {
-			vec_push(&listing->entries, entry);
-			continue;
-		}
-		if ((survey->is_hidden || survey->lacking) && has_memory(survey->thread)) {
-			listing->hidden++;
-			listing->lacking |= survey->lacking;
-		}
-		survey__deinit(survey);
-	}
-	vec_free(&pids);
-	map__free(&known_files);
-}
 
 static const char *state_of(const struct survey *survey)
 {
@@ -241,20 +131,14 @@ static int list(bool as_json)
 	err = output__open(&out, "-");
 	if (err)
 		return err;
-	gather(&listing);
+	listing__gather(&listing);
 	if (as_json)
 		print_json(&out, &listing);
 	else
 		print_text(&out, &listing);
 	err = output__close(&out);
 	tell_what_is_missing(&listing, as_json);
-	vec_for_each(entry, &listing.entries) {
-		survey__deinit(&entry->survey);
-		free(entry->user);
-		free(entry->cgroup);
-		free(entry->container);
-	}
-	vec_free(&listing.entries);
+	listing__deinit(&listing);
 	return err;
 }
 

@@ -3,6 +3,7 @@
 
 #include <getopt.h>
 
+#include "cli/losses.h"
 #include "import/open.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -229,11 +230,6 @@ bool reading__is_filtered(const struct reading *reading)
 	return filter->from || filter->to || filter->pid_count || filter->domain;
 }
 
-u64 lost_events(const struct trace_summary *summary)
-{
-	return summary->lost[LOSS_ITT] + summary->lost[LOSS_SCHED] + summary->lost[LOSS_UNREAD];
-}
-
 static bool has_process(const struct timeline *timeline, u32 pid)
 {
 	for (size_t i = 0; i < timeline__process_count(timeline); i++)
@@ -245,7 +241,7 @@ static bool has_process(const struct timeline *timeline, u32 pid)
 static void warn_of_gaps(struct reading *reading)
 {
 	const struct trace_summary *summary = timeline__summary(reading->timeline);
-	u64 lost = lost_events(summary) + summary->lost[LOSS_PROCESS];
+	u64 lost = lost_events(summary->lost) + summary->lost[LOSS_PROCESS];
 	char *which = reading->other_path ? xasprintf("%s: ", reading->path) : xstrdup("");
 
 	if (lost)

@@ -46,8 +46,6 @@ int reading__open_second(struct reading *second, const struct reading *first);
 int reading__finish(struct reading *reading, int err);
 
 bool reading__is_filtered(const struct reading *reading);
-/* ITT and scheduler events; a batch that could not be read counts as one. */
-u64 lost_events(const struct trace_summary *summary);
 
 struct anomaly_words {
 	const char *key;  /* in JSON */

@@ -2,14 +2,10 @@
 #include "cli/record_summary.h"
 
 #include "cli/command.h"
+#include "cli/losses.h"
 #include "record/collector_file.h"
 #include "util/log.h"
 #include "util/units.h"
-
-static u64 lost_events(const struct tally *tally)
-{
-	return tally->lost[LOSS_ITT] + tally->lost[LOSS_SCHED] + tally->lost[LOSS_UNREAD];
-}
 
 void show_record_progress(const struct record_options *options, const struct tally *tally,
 			  s64 elapsed, u64 file_size)
@@ -24,8 +20,8 @@ void show_record_progress(const struct record_options *options, const struct tal
 	log_status("recording for %" PRId64
 		   " s: %s ITT events, %s scheduler events, %s lost, %s (Ctrl-C stops)",
 		   elapsed / NS_PER_S, format_count(tally->itt_events).text,
-		   format_count(tally->sched_events).text, format_count(lost_events(tally)).text,
-		   format_size(file_size).text);
+		   format_count(tally->sched_events).text,
+		   format_count(lost_events(tally->lost)).text, format_size(file_size).text);
 }
 
 static void explain_loss(const struct session_result *result)
@@ -108,8 +104,9 @@ void show_record_summary(const struct record_options *options, const struct sess
 
 	log_note("recorded %s ITT events and %s scheduler events in %s, %s lost; wrote %s to %s",
 		 format_count(tally->itt_events).text, format_count(tally->sched_events).text,
-		 format_duration(result->duration).text, format_count(lost_events(tally)).text,
-		 format_size(file_size).text, is_piped ? "standard output" : options->output);
+		 format_duration(result->duration).text,
+		 format_count(lost_events(tally->lost)).text, format_size(file_size).text,
+		 is_piped ? "standard output" : options->output);
 	if (options->session.blocking_stacks || options->session.sample_hz)
 		log_note("with %s stacks of blocked threads and %s samples",
 			 format_count(tally->blocking_stacks).text,

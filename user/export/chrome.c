@@ -122,27 +122,13 @@ static inline void put_label(struct chrome *chrome, const struct label *label)
 	output__text(chrome->json.out, text);
 }
 
-static void put_numbers(struct json *json, const char *key, const struct value *value)
-{
-	json__open(json, key, '[');
-	for (u32 i = 0; i < value->count; i++)
-		json__number(json, NULL, value__number(value, i));
-	json__close(json, ']');
-}
-
 /* The key is the program's. */
 static void put_argument(struct json *json, const char *key, const struct value *value)
 {
 	json__string(json, NULL, *key ? key : "value");
 	output__char(json->out, ':');
 	json->needs_comma = false;
-	if (!value__is_numeric(value))
-		json__bytes(json, NULL, value->type == VALUE_TEXT ? escape_json : escape_hex,
-			    value->data, value->count);
-	else if (value->count == 1)
-		json__number(json, NULL, value__number(value, 0));
-	else
-		put_numbers(json, NULL, value);
+	json__value(json, NULL, value);
 }
 
 static void put_id(struct json *json, const char *key, const struct entity_id *id)
@@ -227,8 +213,8 @@ static void put_point_arguments(struct json *json, const struct point *point)
 	if (point->kind == POINT_METADATA) {
 		put_argument(json, point->label->name, &point->value);
 	} else if (point->kind == POINT_HISTOGRAM) {
-		put_numbers(json, "x", &point->x);
-		put_numbers(json, "y", &point->value);
+		json__numbers(json, "x", &point->x);
+		json__numbers(json, "y", &point->value);
 	}
 	put_id(json, "seatrace_id", &point->id);
 	put_id(json, point->kind == POINT_RELATION ? "tail_id" : "parent_id", &point->other_id);

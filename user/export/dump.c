@@ -1,125 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* One event a line. The text has the fields of the JSON, less those that say nothing. */
+#include "export/dump_line.h"
 #include "export/export.h"
 #include "export/json_values.h"
 #include "export/words.h"
 
-#define ID_WIDTH 7
-#define THREAD_WIDTH 15
-#define TYPE_WIDTH 8
 #define MAX_INDENT 16
-
-struct dump {
-	const struct trace_summary *summary;
-	struct output *out;
-	struct json json;
-	bool as_json;
-};
-
-static s64 since_start(const struct dump *dump, s64 time)
-{
-	return (s64)((u64)time - dump->summary->start);
-}
-
-static void put_json_thread(struct json *json, const struct thread *thread)
-{
-	json__unsigned(json, "pid", thread ? thread->process->pid : 0);
-	json__unsigned(json, "tid", thread ? thread->tid : 0);
-	json__string(json, "thread", thread ? thread->name : "");
-}
-
-static void put_column(struct output *out, const char *name, size_t width)
-{
-	size_t size = strlen(name);
-	char *start = output__reserve(out, size * ESCAPE_MAX_GROWTH + 1);
-
-	out->next = escape_terminal(start, name, size);
-	*out->next = '\0';
-	size = text_width(start);
-	output__spaces(out, width - MIN(size, width));
-}
-
-static void put_seconds(struct output *out, s64 ns)
-{
-	u64 size = ns < 0 ? -(u64)ns : (u64)ns;
-
-	if (ns < 0)
-		output__text(out, "  -");
-	output__padded(out, size / NS_PER_S, ns < 0 ? 0 : 4, ' ');
-	output__char(out, '.');
-	output__padded(out, size % NS_PER_S, 9, '0');
-}
-
-static void begin_line(struct dump *dump, s64 time, const char *type, const struct thread *thread)
-{
-	struct output *out = dump->out;
-
-	if (dump->as_json) {
-		json__open(&dump->json, NULL, '{');
-		json__signed(&dump->json, "time_ns", since_start(dump, time));
-		json__string(&dump->json, "type", type);
-		put_json_thread(&dump->json, thread);
-		return;
-	}
-	put_seconds(out, since_start(dump, time));
-	output__char(out, ' ');
-	output__padded(out, thread ? thread->process->pid : 0, ID_WIDTH, ' ');
-	output__char(out, ' ');
-	output__padded(out, thread ? thread->tid : 0, ID_WIDTH, ' ');
-	output__char(out, ' ');
-	put_column(out, thread && *thread->name ? thread->name : "-", THREAD_WIDTH);
-	output__char(out, ' ');
-	put_column(out, type, TYPE_WIDTH);
-}
-
-static void end_line(struct dump *dump)
-{
-	if (dump->as_json)
-		json__end_line(&dump->json);
-	else
-		output__char(dump->out, '\n');
-}
-
-/* In text too, what follows a key is JSON. Inline, since nearly every key is a constant. */
-static inline __attribute__((always_inline)) struct json *field(struct dump *dump, const char *key)
-{
-	if (dump->as_json) {
-		json__key(&dump->json, key);
-	} else {
-		output__char(dump->out, ' ');
-		output__text(dump->out, key);
-		output__char(dump->out, '=');
-	}
-	dump->json.needs_comma = false;
-	return &dump->json;
-}
-
-static inline void put_integer(struct dump *dump, const char *key, s64 value)
-{
-	json__signed(field(dump, key), NULL, value);
-}
-
-static inline __attribute__((always_inline)) void put_name(struct dump *dump, const char *key,
-							   const char *name)
-{
-	if (name || dump->as_json)
-		json__string(field(dump, key), NULL, name);
-}
-
-/* One of our own words, which text does not quote. */
-static inline void put_word(struct dump *dump, const char *key, const char *word)
-{
-	if (dump->as_json)
-		put_name(dump, key, word);
-	else
-		output__text(field(dump, key)->out, word);
-}
-
-static inline void put_flag(struct dump *dump, const char *key, bool value)
-{
-	if (value || dump->as_json)
-		json__bool(field(dump, key), NULL, value);
-}
 
 static void put_cpu(struct dump *dump, u32 cpu)
 {
@@ -153,29 +39,9 @@ static void put_id(struct dump *dump, const char *key, const struct entity_id *i
 	json__close(&dump->json, ']');
 }
 
-static void put_array(struct json *json, const struct value *value)
-{
-	json__open(json, NULL, '[');
-	for (u32 i = 0; i < value->count; i++)
-		json__number(json, NULL, value__number(value, i));
-	json__close(json, ']');
-}
-
-static void put_bare_value(struct json *json, const struct value *value)
-{
-	if (!value__is_numeric(value)) {
-		json__bytes(json, NULL, value->type == VALUE_TEXT ? escape_json : escape_hex,
-			    value->data, value->count);
-	} else if (value->count == 1) {
-		json__number(json, NULL, value__number(value, 0));
-	} else {
-		put_array(json, value);
-	}
-}
-
 static void put_value(struct dump *dump, const struct value *value)
 {
-	put_bare_value(field(dump, "value"), value);
+	json__value(field(dump, "value"), NULL, value);
 	if (value->truncated)
 		put_flag(dump, "truncated", true);
 }
@@ -293,8 +159,8 @@ static void dump_point(void *context, const struct point *point)
 	case POINT_HISTOGRAM:
 		begin_line(dump, point->time, "histogram", point->thread);
 		put_label(dump, "name", point->label);
-		put_array(field(dump, "x"), &point->x);
-		put_array(field(dump, "y"), &point->value);
+		json__numbers(field(dump, "x"), NULL, &point->x);
+		json__numbers(field(dump, "y"), NULL, &point->value);
 		if (point->value.truncated)
 			put_flag(dump, "truncated", true);
 		break;
@@ -423,7 +289,7 @@ static void dump_tracepoint(void *context, const struct tracepoint_event *event)
 	if (dump->as_json)
 		json__open(&dump->json, "fields", '{');
 	for (u32 i = 0; i < event->field_count; i++)
-		put_bare_value(field(dump, event->fields[i].name), &event->fields[i].value);
+		json__value(field(dump, event->fields[i].name), NULL, &event->fields[i].value);
 	if (dump->as_json)
 		json__close(&dump->json, '}');
 	end_line(dump);

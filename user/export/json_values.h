@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The model's numbers and labels in JSON. */
+/* The model's numbers, values and labels in JSON. */
 #pragma once
 
 #include "timeline/value.h"
@@ -13,6 +13,26 @@ static inline void json__number(struct json *json, const char *key, struct numbe
 		json__signed(json, key, number.as_signed);
 	else
 		json__real(json, key, number.as_real);
+}
+
+static inline void json__numbers(struct json *json, const char *key, const struct value *value)
+{
+	json__open(json, key, '[');
+	for (u32 i = 0; i < value->count; i++)
+		json__number(json, NULL, value__number(value, i));
+	json__close(json, ']');
+}
+
+/* A string, which for a blob is in hex; a number; or an array of numbers. */
+static inline void json__value(struct json *json, const char *key, const struct value *value)
+{
+	if (!value__is_numeric(value))
+		json__bytes(json, key, value->type == VALUE_TEXT ? escape_json : escape_hex,
+			    value->data, value->count);
+	else if (value->count == 1)
+		json__number(json, key, value__number(value, 0));
+	else
+		json__numbers(json, key, value);
 }
 
 /* NULL gives a null domain and name. */
