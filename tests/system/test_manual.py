@@ -71,7 +71,7 @@ def test_offered_values_are_accepted():
     trace = record(program("endings"), "_exit").path
     listed = re.search(r"One of: (.*)\.", seatrace("help", "export").stdout)[1]
     assert complete("export -f ") == set(listed.split(", "))
-    for line in ("export --graph", "record --sched", "top --sort", "report --sort"):
+    for line in ("export --graph", "merge --clock", "record --sched", "top --sort", "report --sort"):
         values = complete(f"{line} ")
         assert len(values) >= 3
         for value in values:

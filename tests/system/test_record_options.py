@@ -85,7 +85,7 @@ def test_summary_gives_events_loss_size_and_the_next_command():
     assert re.search(r"\b100 ITT", trace.summary)
     assert "lost" in trace.summary
     assert re.search(r"\d ?(B|[KM]i?B|bytes)\b", trace.summary)
-    assert f"seatrace report {trace.path}" in trace.summary
+    assert f"seatrace why {trace.path}" in trace.summary
     assert "\x1b" not in trace.summary
 
 

@@ -24,6 +24,7 @@ _seatrace_offer_values() {
 	case "$command$1" in
 	*' --format '*) _seatrace_offer -W 'perfetto chrome systrace sqlite dot folded' ;;
 	*' --graph '*) _seatrace_offer -W 'samples blocked tasks' ;;
+	*' --clock '*) _seatrace_offer -W 'mono raw boot real' ;;
 	*' --sched '*) _seatrace_offer -W 'all target none' ;;
 	top*' --sort '*) _seatrace_offer -W 'total rate p50 p99 max runnable blocked name' ;;
 	*' --sort '*) _seatrace_offer -W 'total self count p50 p99 max running runnable blocked name' ;;

@@ -16,7 +16,7 @@
 static const char help[] =
 	"Usage: seatrace doctor [-p PID] [--json]\n"
 	"\n"
-	"Checks what you can record on this machine, and gives the fix for what you cannot.\n"
+	"Checks what you can record here, and gives the fix for what you cannot.\n"
 	"It changes nothing. The exit status is 1 if recording cannot work.\n"
 	"\n"
 	"Options:\n"

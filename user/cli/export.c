@@ -9,17 +9,29 @@ struct format {
 	export_fn *write;
 	bool is_binary;
 	const char *use;
+	const char *endings[3]; /* of file names that promise this format */
 };
 
 /* The first is the default. */
 static const struct format formats[] = {
 	{ "perfetto", export_perfetto, true, "open it at https://ui.perfetto.dev" },
-	{ "chrome", export_chrome, false,
-	  "open it at https://ui.perfetto.dev or chrome://tracing" },
+	{ "chrome",
+	  export_chrome,
+	  false,
+	  "open it at https://ui.perfetto.dev or chrome://tracing",
+	  { ".json" } },
 	{ "systrace", export_systrace, false, "open it at https://ui.perfetto.dev" },
-	{ "sqlite", export_sqlite, true, "query it with sqlite3, starting from the view 'tasks'" },
-	{ "dot", export_dot, false, "draw it with Graphviz's dot -Tsvg" },
-	{ "folded", export_folded, false, "open it in a flame graph tool; it counts nanoseconds" },
+	{ "sqlite",
+	  export_sqlite,
+	  true,
+	  "query it with sqlite3, starting from the view 'tasks'",
+	  { ".db", ".sqlite", ".sqlite3" } },
+	{ "dot", export_dot, false, "draw it with Graphviz's dot -Tsvg", { ".dot", ".gv" } },
+	{ "folded",
+	  export_folded,
+	  false,
+	  "open it in a flame graph tool; it counts nanoseconds",
+	  { ".folded" } },
 };
 
 static const char *const graph_names[FLAME_KINDS] = { "tasks", "samples", "blocked" };
@@ -40,6 +52,19 @@ static const struct format *find_format(const char *name)
 		if (strcmp(name, formats[i].name) == 0)
 			return &formats[i];
 	return NULL;
+}
+
+/* Without -f, a name such as trace.json gets the default too, which its reader will refuse. */
+static void warn_of_ending(const char *path)
+{
+	const char *ending = strrchr(path, '.') ?: "";
+
+	for (const struct format *each = formats; each < formats + ARRAY_SIZE(formats); each++)
+		for (size_t i = 0; i < ARRAY_SIZE(each->endings) && each->endings[i]; i++)
+			if (!strcmp(ending, each->endings[i]))
+				log_warning(
+					"%s is in the format %s, whatever its name; did you mean -f %s?",
+					path, formats[0].name, each->name);
 }
 
 /* For free(). */
@@ -76,7 +101,7 @@ static int export_trace(struct reading *reading, const struct format *format, co
 
 int export_main(int argc, char **argv)
 {
-	const char *format_name = formats[0].name, *path = NULL, *graph = NULL;
+	const char *format_name = NULL, *path = NULL, *graph = NULL;
 	char *names = format_names();
 	char *options_help = xasprintf(
 		"  -o, --output OUT     Where to write; - is standard output\n"
@@ -84,17 +109,17 @@ int export_main(int argc, char **argv)
 		"                       The default is %s\n"
 		"      --graph WHAT     For folded: samples, blocked or tasks. The default is\n"
 		"                       the first of these that the trace has\n",
-		names, format_name);
+		names, formats[0].name);
 	const struct command_syntax syntax = {
 		.about = "Usage: seatrace export [FILE] -o OUT [OPTION...]\n"
 			 "\n"
 			 "Converts a trace for another viewer. OUT appears only once it is whole.",
 		.options_help = options_help,
-		.examples =
-			"  seatrace export -o server.pftrace\n"
-			"  seatrace export -f sqlite -o server.db\n"
-			"  seatrace export -f dot -o - | dot -Tsvg > tasks.svg\n"
-			"  seatrace export long.data --from 60s --to 62s -o - | gzip > part.pftrace.gz\n",
+		.examples = "  seatrace export -o server.pftrace\n"
+			    "  seatrace export -f sqlite -o server.db\n"
+			    "  seatrace export -f dot -o - | dot -Tsvg > tasks.svg\n"
+			    "  seatrace export long.data --from 60s --to 62s -o part.pftrace\n",
+		.operand_advice = "the output goes after -o",
 		.options = (struct command_option[]){ { "output", 'o', .value = &path },
 						      { "format", 'f', .value = &format_name },
 						      { "graph", .value = &graph },
@@ -105,7 +130,7 @@ int export_main(int argc, char **argv)
 	int err = 0, status;
 
 	if (reading__parse(&reading, &syntax, argc, argv)) {
-		format = find_format(format_name);
+		format = format_name ? find_format(format_name) : formats;
 		if (!format)
 			reading.status =
 				usage_error(argv[0], "unknown format '%s'; choose from: %s",
@@ -123,8 +148,11 @@ int export_main(int argc, char **argv)
 			err = export_trace(&reading, format, graph, path);
 	}
 	status = reading__finish(&reading, err);
-	if (status == STATUS_OK && format && path && strcmp(path, "-") != 0)
+	if (status == STATUS_OK && format && path && strcmp(path, "-") != 0) {
 		log_note("wrote %s; %s", path, format->use);
+		if (!format_name)
+			warn_of_ending(path);
+	}
 	free(options_help);
 	free(names);
 	return status;

@@ -20,7 +20,7 @@ static const struct command commands[] = {
 	{ "why", why_main, "Explain the slowest instances of a task" },
 	{ "diff", diff_main, "Compare two traces, per task and per cause" },
 	{ "top", top_main, "Show the report live" },
-	{ "export", export_main, "Convert a trace for Perfetto" },
+	{ "export", export_main, "Convert a trace for Perfetto, SQLite and other tools" },
 	{ "merge", merge_main, "Join seatrace, ftrace and perf recordings" },
 	{ "dump", dump_main, "Print one event a line, in time order" },
 	{ "info", info_main, "Show a trace's host, span, processes, counts and loss" },
@@ -32,8 +32,8 @@ static void print_help(FILE *stream)
 {
 	fputs("Usage: seatrace COMMAND [OPTION...]\n"
 	      "\n"
-	      "Records a program's ITT tasks together with the Linux scheduler, and shows whether\n"
-	      "each was running, waiting for a CPU, or blocked.\n"
+	      "Records a program's ITT tasks together with the Linux scheduler, and shows\n"
+	      "whether each was running, waiting for a CPU, or blocked, and by whom.\n"
 	      "\n"
 	      "Commands:\n",
 	      stream);
@@ -46,6 +46,7 @@ static void print_help(FILE *stream)
 	      "\n"
 	      "Examples:\n"
 	      "  sudo seatrace record -- ./server\n"
+	      "  seatrace why\n"
 	      "  seatrace report\n"
 	      "  seatrace export -o server.pftrace\n",
 	      stream);
@@ -54,7 +55,8 @@ static void print_help(FILE *stream)
 static int run_command(int argc, char **argv)
 {
 	const char *closest = NULL;
-	size_t fewest = MAX_TYPOS + 1;
+	/* Two edits turn nearly any short word into another. */
+	size_t fewest = MIN(MAX_TYPOS, strlen(argv[0]) / 2) + 1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		size_t typos = edit_distance(argv[0], commands[i].name);
@@ -66,6 +68,11 @@ static int run_command(int argc, char **argv)
 			closest = commands[i].name;
 		}
 	}
+	if (strchr(argv[0], '/'))
+		return usage_error(
+			NULL,
+			"unknown command '%s'; to record a program, put 'record --' before it, and to read a trace, 'why' or 'report'",
+			argv[0]);
 	if (closest)
 		return usage_error(NULL, "unknown command '%s'; did you mean '%s'?", argv[0],
 				   closest);
@@ -75,6 +82,11 @@ static int run_command(int argc, char **argv)
 static bool asks_for_help(const char *word)
 {
 	return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static bool asks_for_version(const char *word)
+{
+	return !strcmp(word, "version") || !strcmp(word, "--version") || !strcmp(word, "-V");
 }
 
 static int run(int argc, char **argv)
@@ -89,7 +101,7 @@ static int run(int argc, char **argv)
 		print_help(stdout);
 		return STATUS_OK;
 	}
-	if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) {
+	if (asks_for_version(argv[1])) {
 		puts("seatrace " SEATRACE_VERSION);
 		return STATUS_OK;
 	}

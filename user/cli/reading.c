@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "cli/reading.h"
 
+#include <fcntl.h>
 #include <getopt.h>
+#include <sys/stat.h>
 
 #include "cli/losses.h"
 #include "import/open.h"
+#include "util/file.h"
 #include "util/log.h"
 #include "util/units.h"
 
@@ -45,7 +48,7 @@ static void print_help(const struct command_syntax *syntax)
 		file = "The filters apply to both traces. One can be - for standard input, and each\n";
 	printf("%s\n"
 	       "%s"
-	       "a folder that was written under INTEL_SEA_SAVE_TO.\n"
+	       "a folder made under INTEL_SEA_SAVE_TO, or a recording of ftrace or perf.\n"
 	       "\n"
 	       "Options:\n"
 	       "%s"
@@ -136,8 +139,9 @@ static int take_operands(struct reading *reading, const struct command_syntax *s
 			return usage_error(argv[0], "only one trace can come from standard input");
 	}
 	if (optind < argc)
-		return usage_error(argv[0], "%s reads one trace, but '%s' follows '%s'", argv[0],
-				   argv[optind], reading->path);
+		return usage_error(argv[0], "%s reads one trace, but '%s' follows '%s'; %s",
+				   argv[0], argv[optind], reading->path,
+				   syntax->operand_advice ?: "'seatrace merge' joins several");
 	if (filter->to && filter->to <= filter->from)
 		return usage_error(
 			argv[0],
@@ -186,6 +190,18 @@ static void stop_timeline(void *timeline)
 	timeline__stop(timeline);
 }
 
+static bool is_trace_file(const char *path)
+{
+	byte_vec start = {};
+	struct stat file;
+	bool is_trace = strcmp(path, "-") != 0 && !stat(path, &file) && S_ISREG(file.st_mode) &&
+			!read_file_at(AT_FDCWD, path, strlen(TRACE_MAGIC), &start) &&
+			!strcmp((char *)start.items, TRACE_MAGIC);
+
+	vec_free(&start);
+	return is_trace;
+}
+
 static int open_trace(struct reading *reading, const char *output_path)
 {
 	if (output_would_overwrite(reading->path, output_path))
@@ -193,6 +209,12 @@ static int open_trace(struct reading *reading, const char *output_path)
 			EINVAL,
 			"the output would overwrite the trace that is being read, %s; choose another file",
 			reading->path);
+	/* `report --html server.data` is an easy slip, and a recording cannot be made again. */
+	if (is_trace_file(output_path))
+		return fail(
+			EEXIST,
+			"the output would overwrite %s, which is a trace; to read it, give it as FILE and name another output",
+			output_path);
 	if (strcmp(reading->path, "-") == 0 && isatty(STDIN_FILENO))
 		return fail(EINVAL, "standard input is a terminal; name a trace, or pipe one in");
 	return open_as_trace(reading->path, &reading->reader);

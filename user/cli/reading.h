@@ -19,6 +19,7 @@ struct command_syntax {
 	const char *about; /* the help, up to the options */
 	const char *options_help;
 	const char *examples;
+	const char *operand_advice;	      /* for one operand too many; may be NULL */
 	const struct command_option *options; /* ended by one with no name */
 	bool reads_two;			      /* it takes OLD NEW for [FILE] */
 };

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "cli/record_summary.h"
 
+#include <ctype.h>
+
 #include "cli/command.h"
 #include "cli/losses.h"
 #include "record/collector_file.h"
 #include "util/log.h"
+#include "util/output.h"
 #include "util/units.h"
 
 void show_record_progress(const struct record_options *options, const struct tally *tally,
@@ -95,10 +98,38 @@ static void explain_silence(const struct record_options *options,
 	free(collector);
 }
 
+static bool is_plain_word(const char *text)
+{
+	while (isalnum((u8)*text) || (*text && strchr("%+,-./:=@_", *text)))
+		text++;
+	return !*text;
+}
+
+/* A command that can be pasted into a shell. */
+static void suggest(const char *command, const char *path)
+{
+	const char *quote = is_plain_word(path) ? "" : "'";
+	struct output word;
+
+	if (!strcmp(path, DEFAULT_TRACE_PATH)) {
+		log_note("next: seatrace %s", command);
+		return;
+	}
+	output__open_memory(&word);
+	output__text(&word, *path == '-' ? "./" : "");
+	for (; *path; path++)
+		if (*path == '\'')
+			output__text(&word, "'\\''");
+		else
+			output__char(&word, *path);
+	output__char(&word, '\0');
+	log_note("next: seatrace %s %s%s%s", command, quote, word.buffer, quote);
+	output__discard(&word);
+}
+
 void show_record_summary(const struct record_options *options, const struct session_result *result,
 			 u64 file_size)
 {
-	bool is_default = !strcmp(options->output, DEFAULT_TRACE_PATH);
 	bool is_piped = !strcmp(options->output, "-");
 	const struct tally *tally = &result->tally;
 
@@ -120,6 +151,5 @@ void show_record_summary(const struct record_options *options, const struct sess
 	if (!tally->itt_events && !tally->lost[LOSS_ITT])
 		explain_silence(options, result);
 	if (!is_piped)
-		log_note("next: seatrace %s%s%s", tally->itt_events ? "report" : "dump",
-			 is_default ? "" : " ", is_default ? "" : options->output);
+		suggest(tally->itt_events ? "why" : "dump", options->output);
 }

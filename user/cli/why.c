@@ -49,8 +49,8 @@ int why_main(int argc, char **argv)
 		.about =
 			"Usage: seatrace why [FILE] [OPTION...]\n"
 			"\n"
-			"Takes the slowest instances of the tasks with the worst tails, compares each with\n"
-			"the typical one, and says where the extra time went (+) and who caused that.\n"
+			"Takes the slowest instances of the tasks with the worst tails, compares each\n"
+			"with the typical one, and says where the extra time went (+) and who caused it.\n"
 			"An instance that is no slower than usual has all of its time explained.",
 		.options_help =
 			"      --task GLOB      The slowest of these tasks instead: NAME or DOMAIN:NAME\n"
@@ -58,12 +58,14 @@ int why_main(int argc, char **argv)
 			"      --json           Print JSON, with times in nanoseconds\n",
 		.examples = "  seatrace why\n"
 			    "  seatrace why server.data --task 'request*' -n 1\n",
+		.operand_advice = "a task's name goes after --task",
 		.options = (struct command_option[]){ { "task", .value = &options.task },
 						      { "count", 'n', .value = &count_text },
 						      { "json", .flag = &as_json },
 						      {} },
 	};
 	struct reading reading;
+	int err;
 
 	if (!reading__parse(&reading, &syntax, argc, argv))
 		return reading__finish(&reading, 0);
@@ -73,6 +75,8 @@ int why_main(int argc, char **argv)
 		return reading__finish(&reading, 0);
 	}
 	options.count = count;
-	return reading__finish(&reading, reading__open(&reading, "-")
-						 ?: explain(&reading, &options, as_json));
+	err = reading__open(&reading, "-");
+	if (err == -ENOENT && !options.task && !strpbrk(reading.path, "./"))
+		log_note("if '%s' is a task, put --task before it", reading.path);
+	return reading__finish(&reading, err ?: explain(&reading, &options, as_json));
 }
