@@ -17,6 +17,7 @@ $(O)/obj/tests/fuzz/main.o: user/cli/main.c
 	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -Wno-missing-prototypes -Dmain=seatrace_main -c $< -o $@
 
 $(FUZZERS): $(O)/%: $(O)/obj/tests/fuzz/%.o $(O)/obj/tests/fuzz/driver.o \
+	$(O)/obj/tests/unit/known_leaks.o \
 	$(O)/obj/tests/fuzz/main.o $(filter-out %/main.o,$(CLI_OBJS)) $(RECORD_OBJS) $(O)/obj/libcore.a
 	$(say) LINK $@
 	$(Q)$(CC) $^ -fsanitize=fuzzer $(ALL_LDFLAGS) $(RECORD_LIBS) $(CORE_LIBS) -o $@

@@ -21,11 +21,13 @@ class CrossBuild:
     def __init__(self, folder):
         self.folder = folder
         self.root = run("bash", "-c", ". tools/lib/setup.sh && arm64_root", cwd=TOP).stdout.strip()
-        self.qemu = ["qemu-aarch64", "-L", self.root]
         libraries = [f"{self.root}{top}/lib/{TRIPLET}" for top in ("/usr", "")]
+        # Not qemu's -L, under which "/" itself opens as the other root.
+        self.qemu = ["qemu-aarch64", "-E", f"LD_LIBRARY_PATH={':'.join(libraries)}"]
+        loader = f"-Wl,--dynamic-linker={libraries[1]}/ld-linux-aarch64.so.1"
         run(
             *("make", "-C", TOP, jobs(), f"O={folder}", "CFLAGS=-O1", "SANITIZE="),
-            *(f"CC={TRIPLET}-gcc --sysroot={self.root}", f"AR={TRIPLET}-ar"),
+            *(f"CC={TRIPLET}-gcc --sysroot={self.root} {loader}", f"AR={TRIPLET}-ar"),
             f"LDFLAGS=-Wl,-rpath-link,{':'.join(libraries)}",
             *("all", "unit-tests", folder / "tests/programs/endings", folder / "examples/shop"),
             env={

@@ -55,6 +55,24 @@ static void deal_records(struct rounds *rounds, struct record_cursor cursor, u32
 	chunk_builder__deinit(&late);
 }
 
+static void move_definitions(struct chunk_list *from, struct chunk_list *to)
+{
+	size_t kept = 0;
+
+	vec_for_each(item, &from->chunks) {
+		struct chunk *chunk = *item;
+
+		if (chunk->header.kind != CHUNK_DEFINITIONS) {
+			from->chunks.items[kept++] = chunk;
+			continue;
+		}
+		chunk_list__add(to, chunk);
+		from->bytes -= sizeof(chunk->header) + chunk->header.stored_size;
+		free(chunk);
+	}
+	from->chunks.count = kept;
+}
+
 /* CPUs are read one after another, so some records come a round later than newer ones. */
 static bool split_off_stragglers(struct rounds *rounds, const struct chunk *chunk)
 {
@@ -73,8 +91,10 @@ static bool split_off_stragglers(struct rounds *rounds, const struct chunk *chun
 		first = record_cursor__next(&peek);
 		has_some = first && (s64)first->time <= rounds->closed->end;
 	}
-	if (has_some)
+	if (has_some) {
 		deal_records(rounds, cursor, chunk->header.cpu);
+		rounds->has_stragglers = true;
+	}
 	free(words);
 	return has_some;
 }
@@ -83,6 +103,10 @@ static int close_round(struct rounds *rounds)
 {
 	struct round *settled = rounds->closed;
 
+	/* A file may end with the settled round, and must have the names that those use. */
+	if (rounds->has_stragglers)
+		move_definitions(&rounds->open->list, &settled->list);
+	rounds->has_stragglers = false;
 	rounds->closed = rounds->open;
 	rounds->open = NULL;
 	return settled ? rounds->take(rounds->context, settled) : 0;

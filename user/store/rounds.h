@@ -37,6 +37,7 @@ struct rounds {
 	void *context;
 	struct round *closed; /* it waits for stragglers */
 	struct round *open;
+	bool has_stragglers; /* have gone from the open round to the closed one */
 	struct decoder *decoder;
 };
 
