@@ -4,8 +4,6 @@
 
 /* Bounds the memory of all CPUs' chunks together. */
 #define MAX_UNFLUSHED_RECORDS 200000
-/* With more than one switch in this many missing, the recording was limited to some threads. */
-#define FILTERED_RATIO 10
 
 struct transcript *transcript__new(struct chunk_sink sink, struct clock_evidence *evidence)
 {
@@ -442,37 +440,6 @@ static void define_threads(struct transcript *transcript)
 	vec_free(&threads);
 }
 
-static const char *sched_fact(const struct transcript *transcript)
-{
-	if (!transcript->switches)
-		return "sched=none";
-	/* The threads that matter may be those of another recording, which it is merged with. */
-	if (!transcript->has_targets)
-		return "sched=all";
-	return transcript->broken_switches > transcript->switches / FILTERED_RATIO ? "sched=target"
-										   : "sched=all";
-}
-
-static int write_host(const struct transcript *transcript, const char *const *given)
-{
-	/* The recording need not be of this machine. */
-	static const char *const unknown[] = { "name=", "kernel=", "machine=" };
-	char *cpus = xasprintf("cpus=%zu", transcript->cpus.count);
-	VEC(const char *) facts = {};
-	int err;
-
-	vec_append(&facts, unknown, ARRAY_SIZE(unknown));
-	vec_push(&facts, cpus);
-	vec_push(&facts, sched_fact(transcript));
-	for (; given && *given; given++)
-		vec_push(&facts, *given);
-	vec_push(&facts, NULL);
-	err = write_host_chunk(&transcript->sink, transcript->start, facts.items);
-	vec_free(&facts);
-	free(cpus);
-	return err;
-}
-
 int transcript__finish(struct transcript *transcript, const char *const *facts, bool is_complete)
 {
 	int err;
@@ -489,6 +456,6 @@ int transcript__finish(struct transcript *transcript, const char *const *facts, 
 	define_threads(transcript);
 	err = transcript->error ?: marker_batches__flush(&transcript->batches);
 	err = err ?: chunk_builder__flush(&transcript->definitions);
-	err = err ?: write_host(transcript, facts);
+	err = err ?: transcript__write_host(transcript, facts);
 	return err ?: is_complete ? write_end_chunk(&transcript->sink, transcript->end) : 0;
 }

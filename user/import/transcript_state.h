@@ -69,3 +69,5 @@ void transcript__make_target(struct transcript *transcript, const struct origin 
 /* An event that has no meaning for us, kept as text. */
 void transcript__other(struct transcript *transcript, const struct origin *origin,
 		       const char *system, const char *name, const char *text);
+/* `given` is a list of KEY=VALUE that ends in NULL, or is NULL. Its facts win over ours. */
+int transcript__write_host(const struct transcript *transcript, const char *const *given);
