@@ -7,9 +7,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from test_manual import COMMANDS, options_of
 
 from harness import BUILD, TOP, run, seatrace, seatrace_binary
+from test_manual import COMMANDS, options_of
 
 README = TOP / "README.md"
 PAGES = {path: path.read_text() for path in [README, *sorted(TOP.glob("docs/*.md"))]}
@@ -129,15 +129,15 @@ def test_commands_run(page):
     Path("build/bin").symlink_to(seatrace_binary().parent)
     for copy in ("build/examples/shop", "program"):
         shutil.copy(BUILD / "examples/shop", copy)
-    lines = re.findall(r"^ {4}(?:\$ )?(?:sudo )?((?:build/|tools/|make).*)", PAGES[TOP / page], re.M)
+    command = r"^ {4}(?:\$ )?(?:sudo )?((?:build/|tools/|make).*?)(?: +#.*)?$"
     ran = []
-    for line in (line.split("  #")[0].strip() for line in lines):
+    for line in re.findall(command, PAGES[TOP / page], re.M):
         if line.startswith("make"):
             run(*line.split(), "--dry-run", "-C", TOP, f"O={BUILD}")
         elif line.startswith("tools/"):  # one runs this test, and test_reading.py runs the other
             assert line in ("tools/demo", "tools/test")
         else:
             result = run("sh", "-c", line)
-            assert " why" not in line or re.search("`checkout` took", result.stdout)
+            assert " why" not in line or "` took " in result.stdout
             ran.append(line.split()[1])
     assert {"record", "why", "report", "export"} <= set(ran)

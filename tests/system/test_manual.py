@@ -71,7 +71,8 @@ def test_offered_values_are_accepted():
     trace = record(program("endings"), "_exit").path
     listed = re.search(r"One of: (.*)\.", seatrace("help", "export").stdout)[1]
     assert complete("export -f ") == set(listed.split(", "))
-    for line in ("export --graph", "merge --clock", "record --sched", "top --sort", "report --sort"):
+    lines = ("export --graph", "merge --clock", "record --sched", "top --sort", "report --sort")
+    for line in lines:
         values = complete(f"{line} ")
         assert len(values) >= 3
         for value in values:

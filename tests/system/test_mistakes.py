@@ -50,6 +50,10 @@ def test_advice(line, status, advice):
     assert advice in seatrace(*line.split(), status=status).stderr
 
 
+def test_diff_says_what_to_do_about_no_tasks(trace):
+    assert "check the filters" in seatrace("diff", trace, trace, "--task", "none").stderr
+
+
 def test_version_is_also_a_command():
     assert seatrace("version").stdout == seatrace("--version").stdout
 

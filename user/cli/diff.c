@@ -28,14 +28,13 @@ static int read_profile(struct reading *reading, struct profile *profile)
 static int require_tasks(const struct reading *reading, const struct profile *profile,
 			 const struct diff_options *options)
 {
+	const char *advice = "check the filters, and what 'seatrace report' shows of it";
+
 	if (profile->tasks.count)
 		return 0;
 	if (options->fail_above)
-		return fail(
-			ENODATA,
-			"%s has no task to compare; check the filters, and what 'seatrace report' shows of it",
-			reading->path);
-	log_warning("%s has no task to compare", reading->path);
+		return fail(ENODATA, "%s has no task to compare; %s", reading->path, advice);
+	log_warning("%s has no task to compare; %s", reading->path, advice);
 	return 0;
 }
 
