@@ -19,7 +19,6 @@ typedef struct {
 
 struct signal_struct {
 	atomic_t live;
-	struct task_struct *group_exec_task;
 };
 
 struct cfs_rq {

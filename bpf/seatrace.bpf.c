@@ -231,6 +231,7 @@ int take_census(struct bpf_iter__task *ctx)
 		return 0;
 	adopt_if_member(task);
 	if (task->pid == task->tgid && is_target(task)) {
+		note_ended_leader(task);
 		fill_identity(&census_entry, task);
 		bpf_seq_write(ctx->meta->seq, &census_entry, sizeof(census_entry));
 	}

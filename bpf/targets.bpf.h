@@ -15,8 +15,8 @@ struct {
 } task_states SEC(".maps");
 
 /*
- * A thread that calls exec ends all the others and takes the leader's place. Meanwhile the mark
- * waits here, by pid; the value is task_state.is_counted.
+ * A thread that calls exec takes the place of the leader, which ends then or has ended long before.
+ * From the leader's end on the mark waits here, by pid; the value is task_state.is_counted.
  */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
@@ -78,6 +78,12 @@ static __always_inline void follow_child(struct task_struct *child)
 	__sync_fetch_and_add(&live_children, 1);
 }
 
+static __always_inline void put_mark_in_transit(struct task_state *process, u32 pid)
+{
+	if (bpf_map_update_elem(&marks_in_transit, &pid, &process->is_counted, BPF_ANY))
+		count_loss(LOSS_UNREAD, 1);
+}
+
 static __always_inline void note_exit(struct task_struct *task, bool is_last)
 {
 	struct task_state *process = find_state(task->group_leader);
@@ -90,10 +96,19 @@ static __always_inline void note_exit(struct task_struct *task, bool is_last)
 		if (__sync_lock_test_and_set(&process->is_counted, false))
 			__sync_fetch_and_add(&live_children, -1);
 		bpf_map_delete_elem(&marks_in_transit, &pid);
-	} else if (task->signal->group_exec_task &&
-		   bpf_map_update_elem(&marks_in_transit, &pid, &process->is_counted, BPF_ANY)) {
-		count_loss(LOSS_UNREAD, 1);
+	} else if (task->pid == task->tgid) {
+		put_mark_in_transit(process, pid);
 	}
+}
+
+/* For a leader that ended before the recording began. */
+static __always_inline void note_ended_leader(struct task_struct *leader)
+{
+	struct task_state *process = find_state(leader);
+
+	if (process && !process->is_adopted && leader->flags & PF_EXITING &&
+	    leader->signal->live.counter)
+		put_mark_in_transit(process, leader->tgid);
 }
 
 static __always_inline void note_exec(struct task_struct *task)

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import Recorder, Server, attach, program, record
+from harness import Recorder, Server, attach, collector, program, record, start
 
 
 def assert_holds_exactly(trace, told):
@@ -62,6 +62,18 @@ def test_command_is_recorded_without_a_bystander():
     bystander.emit("bystander", 5000)
     recorder.process.stdin.write("emit mine 10\n")
     assert recorder.wait().counts == {"mine": 10}
+
+
+def test_exec_after_the_main_thread_has_ended():
+    command = [program("late_exec"), program("family"), "child"]
+    trace = record("sh", "-c", '"$@" </dev/null >/dev/null; true', "sh", *command)
+    assert trace.counts == {"child": 1000}
+
+    process = start(*command, env={"INTEL_LIBITTNOTIFY64": collector()})
+    process.stdout.readline()
+    recorder = attach(process.pid)
+    process.communicate()
+    assert recorder.wait().counts == {"child": 1000}
 
 
 def test_no_children_of_a_command():
