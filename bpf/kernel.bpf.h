@@ -111,6 +111,9 @@ struct task_struct {
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
 
+/* From include/linux/sched/prio.h. */
+#define MAX_RT_PRIO 100
+
 /* From include/linux/preempt.h. */
 #define PREEMPT_IN_SOFTIRQ 0x100
 

@@ -10,13 +10,13 @@ static __always_inline bool wants_sched_of(struct task_struct *task)
 	       (settings.sched_scope == SCHED_SCOPE_TARGET && is_target(task));
 }
 
-/* Whether its cgroup, or one above that, has used up its CPU quota. */
+/* Whether its cgroup, or one above, has used up its CPU quota. Real-time threads have none. */
 static __always_inline u16 throttled_flag(struct task_struct *task)
 {
 	if (!bpf_core_field_exists(task->se.cfs_rq->throttle_count) ||
 	    !bpf_core_field_exists(task->se.cfs_rq))
 		return 0;
-	return task->se.cfs_rq->throttle_count ? SWITCH_THROTTLED : 0;
+	return task->se.cfs_rq->throttle_count && task->prio >= MAX_RT_PRIO ? SWITCH_THROTTLED : 0;
 }
 
 /* As the kernel's __trace_sched_switch_state() and __task_state_index(). */
