@@ -303,7 +303,8 @@ int bpf_capture__new(const struct session_options *options, struct capture **cap
 	*bpf = (struct bpf_capture){
 		.capture = { .ops = &bpf_capture_ops, .result.ring_bytes = ring_bytes },
 		.tracer = tracer,
-		.probes = { .tracer = tracer, .by_pid = options->no_children },
+		.probes = { .tracer = tracer,
+			    .by_pid = options->no_children && tracer__can_attach_by_pid(tracer) },
 	};
 	trace_root__sweep();
 	if (options->tracepoints.count)

@@ -188,7 +188,7 @@ static bool can_attach_by_pid(const struct functions *functions)
 int functions__attach(struct functions *functions, struct tracer *tracer)
 {
 	const struct targets *targets = functions->targets;
-	bool by_pid = can_attach_by_pid(functions);
+	bool by_pid = can_attach_by_pid(functions) && tracer__can_attach_by_pid(tracer);
 	int err = 0;
 
 	vec_for_each(file, &functions->files) {

@@ -238,10 +238,9 @@ int tracer__mark_target(struct tracer *tracer, int pidfd)
 	return bpf_map_update_elem(map, &pidfd, &state, BPF_ANY);
 }
 
-/* libbpf learned this only in 1.3. */
-static int attach_together(link_vec *links, const struct bpf_program *program,
-			   const struct probe_sites *sites, const u64 *semaphores, const char *path,
-			   pid_t pid)
+/* libbpf learned this only in 1.3. A `pid` of 0 stands for all. Returns the link. */
+static int create_multi_link(const struct bpf_program *program, const struct probe_sites *sites,
+			     const u64 *semaphores, const char *path, pid_t pid)
 {
 	struct {
 		u32 program, target, attach_type, link_flags;
@@ -254,13 +253,32 @@ static int attach_together(link_vec *links, const struct bpf_program *program,
 		   .semaphores = (uintptr_t)semaphores,
 		   .cookies = (uintptr_t)sites->cookies,
 		   .count = sites->count,
-		   .pid = MAX(pid, 0) };
+		   .pid = pid };
 	int link = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
 
-	if (link < 0)
-		return -errno;
-	vec_push(links, link);
-	return 0;
+	return link < 0 ? -errno : link;
+}
+
+/*
+ * At first such a link took its pid for one thread, and passed over the others. The repair, of
+ * Linux 6.10, also refuses a negative pid before it finds that the path is no regular file.
+ */
+static bool links_cover_all_threads(const struct bpf_program *program)
+{
+	const struct probe_sites site = { .offsets = &(u64){ 0 }, .count = 1 };
+
+	return create_multi_link(program, &site, NULL, "/", -1) == -EINVAL;
+}
+
+static int attach_together(link_vec *links, const struct bpf_program *program,
+			   const struct probe_sites *sites, const u64 *semaphores, const char *path,
+			   pid_t pid)
+{
+	int link = create_multi_link(program, sites, semaphores, path, MAX(pid, 0));
+
+	if (link >= 0)
+		vec_push(links, link);
+	return MIN(link, 0);
 }
 
 static bool has_mark(const struct tracer *tracer, int pidfd)
@@ -400,6 +418,16 @@ static int attach_singly(struct tracer *tracer, const struct probe_sites *sites,
 		vec_push(&tracer->links, link);
 	}
 	return 0;
+}
+
+bool tracer__can_attach_by_pid(const struct tracer *tracer)
+{
+	const struct seatrace_bpf *bpf = tracer->bpf;
+
+	if (tracer->links_collector)
+		return links_cover_all_threads(bpf->progs.on_batch);
+	return !tracer->has_multi_links || !bpf->rodata->settings.want_functions ||
+	       links_cover_all_threads(bpf->progs.on_call);
 }
 
 int tracer__attach_sites(struct tracer *tracer, const struct probe_sites *sites, pid_t pid)

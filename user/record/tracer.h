@@ -33,6 +33,8 @@ int tracer__open_census(struct tracer *tracer);
 int tracer__identity_ring(const struct tracer *tracer);
 int tracer__arrival_ring(const struct tracer *tracer);
 
+/* Whether a probe for one process fires in all its threads. If not, only pid -1 will do. */
+bool tracer__can_attach_by_pid(const struct tracer *tracer);
 /* As the next, but silent, for any thread, and the caller gets the links. */
 int tracer__link_collector(const struct tracer *tracer, int fd, const struct probe_notes *notes,
 			   pid_t pid, link_vec *links);
