@@ -31,7 +31,9 @@ struct bpf_capture {
 	struct identities *identities;
 	struct probes probes;
 	s64 cpus_checked;
+	s64 hooks_checked;
 	s64 start;
+	bool has_skipped_hooks;
 	bool has_warned_of_misses;
 	u64 rounds;
 };
@@ -135,7 +137,7 @@ static int start(struct capture *capture)
 			return err;
 	}
 	bpf->cpus_checked = monotonic_now();
-	bpf->start = monotonic_now();
+	bpf->start = bpf->hooks_checked = monotonic_now();
 	tracer__set_recording(bpf->tracer, true);
 	rings__flush_cpus(bpf->rings);
 	return bpf->tracepoints ? tracepoint_capture__set_recording(bpf->tracepoints, true) : 0;
@@ -145,6 +147,9 @@ static bool has_children(struct capture *capture)
 {
 	if (capture->options->scope != TARGET_SCOPE_CHOSEN && !capture->options->launch)
 		return true;
+	/* If the hook for an exit was skipped, BPF's count never comes down. */
+	if (bpf_capture_of(capture)->has_skipped_hooks && !capture->targets->live.count)
+		return false;
 	return tracer__has_live_children(bpf_capture_of(capture)->tracer);
 }
 
@@ -195,6 +200,17 @@ static int sample_new_cpus(struct bpf_capture *bpf)
 			       cpus * ((bpf->cpus_checked - since) / (NS_PER_S / hz) + 1));
 }
 
+static int count_skipped_hooks(struct bpf_capture *bpf)
+{
+	s64 since = bpf->hooks_checked;
+	u64 count;
+
+	bpf->hooks_checked = monotonic_now();
+	count = tracer__take_skipped_hooks(bpf->tracer);
+	bpf->has_skipped_hooks |= count > 0;
+	return count ? rings__add_loss(bpf->rings, LOSS_PROCESS, since, count) : 0;
+}
+
 static int end_round(struct capture *capture)
 {
 	struct bpf_capture *bpf = bpf_capture_of(capture);
@@ -203,6 +219,7 @@ static int end_round(struct capture *capture)
 	rings__flush_cpus(bpf->rings);
 	err = identities__write(bpf->identities, capture->sink)
 		      ?: rings__write_all(bpf->rings, false);
+	err = err ?: count_skipped_hooks(bpf);
 	if (!err && bpf->stacks)
 		err = sample_new_cpus(bpf)
 			      ?: stack_capture__write(bpf->stacks, &capture->complete_until);
@@ -236,7 +253,7 @@ static int stop(struct capture *capture, s64 *end)
 		err = look_for_collectors(bpf, 0);
 	}
 	err = err ?: identities__write(bpf->identities, capture->sink);
-	err = err ?: rings__write_all(bpf->rings, true);
+	err = err ?: rings__write_all(bpf->rings, true) ?: count_skipped_hooks(bpf);
 	if (!err && bpf->tracepoints)
 		err = tracepoint_capture__write_all(bpf->tracepoints);
 	return err ?: bpf->stacks ? stack_capture__finish(bpf->stacks) : 0;

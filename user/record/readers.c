@@ -111,11 +111,12 @@ static size_t chunk_bytes(const struct chunk *chunk)
 	return sizeof(*chunk) + chunk->header.stored_size;
 }
 
-static bool is_filling(const struct ring *ring)
+static unsigned long unread_bytes(const struct ring *ring)
 {
 	const unsigned long *producer = ring->positions + getpagesize() / sizeof(long);
 
-	return __atomic_load_n(producer, __ATOMIC_RELAXED) - *ring->positions > ring->size / 4;
+	return __atomic_load_n(producer, __ATOMIC_RELAXED) -
+	       __atomic_load_n(ring->positions, __ATOMIC_RELAXED);
 }
 
 static int queue_chunk(void *context, const struct chunk *chunk)
@@ -132,7 +133,8 @@ static int queue_chunk(void *context, const struct chunk *chunk)
 	sink_keeps_up = readers->bytes < MAX_BACKLOG_BYTES / 2;
 	pthread_mutex_unlock(&readers->lock);
 	/* Bigger chunks are better than lost events, unless it is the sink that is slow. */
-	encoder__set_hurry(ring->builder.encoder, sink_keeps_up && is_filling(ring));
+	encoder__set_hurry(ring->builder.encoder,
+			   sink_keeps_up && unread_bytes(ring) > ring->size / 4);
 	return 0;
 }
 
@@ -405,4 +407,13 @@ int readers__take_all(struct readers *readers)
 		err = readers__take(readers);
 	}
 	return err;
+}
+
+bool readers__are_rings_empty(const struct readers *readers)
+{
+	vec_for_each(reader, &readers->all)
+		for (const struct ring *ring = (*reader)->rings; ring; ring = ring->next)
+			if (unread_bytes(ring))
+				return false;
+	return true;
 }

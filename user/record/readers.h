@@ -32,3 +32,4 @@ int readers__fd(const struct readers *readers);
 int readers__take(struct readers *readers);
 /* The same, with everything that is in the rings now. */
 int readers__take_all(struct readers *readers);
+bool readers__are_rings_empty(const struct readers *readers);

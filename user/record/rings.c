@@ -9,6 +9,8 @@
 #include "symbols/code_names.h"
 #include "wire/counter.h"
 
+#define LAST_RECORDS_PATIENCE_MS 1000
+
 struct rings {
 	struct tracer *tracer;
 	struct chunk_sink sink;
@@ -177,10 +179,11 @@ static int collect_losses(struct rings *rings, u32 cpu)
 	u64 first = __atomic_exchange_n(&state->first_loss_time, 0, __ATOMIC_SEQ_CST);
 	int err = 0;
 
-	loss.head.time = first ?: rings->last_round;
 	for (loss.what = 0; !err && loss.what < LOSS_KINDS; loss.what++) {
 		loss.count = __atomic_exchange_n(&state->lost[loss.what], 0, __ATOMIC_SEQ_CST);
 		loss.until = __atomic_load_n(&state->last_loss_time, __ATOMIC_SEQ_CST);
+		/* The last round may have come between a loss's times and its count. */
+		loss.head.time = MIN(first ?: rings->last_round, loss.until);
 		if (loss.count)
 			err = write_loss(rings, cpu, &loss);
 	}
@@ -202,10 +205,27 @@ static int write_off_debts(struct rings *rings)
 	return err;
 }
 
+/*
+ * A program that was preempted with a record reserved hides all that follows it in its ring. What
+ * never comes out is of an unknown kind and number.
+ */
+static int wait_for_last_records(struct rings *rings)
+{
+	int err = readers__take_all(rings->readers);
+
+	for (int waited = 0; !err && !readers__are_rings_empty(rings->readers); waited++) {
+		if (waited == LAST_RECORDS_PATIENCE_MS)
+			return rings__add_loss(rings, LOSS_UNREAD, rings->last_round, 1);
+		usleep(1000);
+		err = readers__take_all(rings->readers);
+	}
+	return err;
+}
+
 int rings__write_all(struct rings *rings, bool is_last)
 {
 	u64 start = read_clock(CLOCK_MONOTONIC);
-	int err = is_last ? 0 : open_missing_rings(rings);
+	int err = is_last ? wait_for_last_records(rings) : open_missing_rings(rings);
 
 	err = err ?: readers__take_all(rings->readers) ?: chunk_builder__flush(&rings->definitions);
 	tell_listener(rings, start);

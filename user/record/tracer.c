@@ -40,6 +40,7 @@ struct tracer {
 	bool links_collector; /* by uprobe_multi links, and not through perf */
 	size_t single_probes;
 	struct cpu_state *cpu_states;
+	u64 skipped_hooks; /* as far as they have been taken */
 	u32 cpu_count;
 	u32 ring_bytes;
 };
@@ -529,6 +530,27 @@ void tracer__flush_cpu(struct tracer *tracer, u32 cpu)
 
 	/* It fails only on a CPU that is offline, where no thread holds anything. */
 	bpf_prog_test_run_opts(bpf_program__fd(tracer->bpf->progs.flush_cpu), &run);
+}
+
+u64 tracer__take_skipped_hooks(struct tracer *tracer)
+{
+	const struct seatrace_bpf *bpf = tracer->bpf;
+	/* The scheduler's hooks run with interrupts off, and a skipped drain shows as a debt. */
+	const struct bpf_program *const hooks[] = { bpf->progs.on_fork, bpf->progs.on_exec,
+						    bpf->progs.on_process_exit,
+						    bpf->progs.on_rename,
+						    bpf->progs.on_cgroup_move };
+	u64 before = tracer->skipped_hooks, total = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
+		struct bpf_prog_info info = {};
+		u32 size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(bpf_program__fd(hooks[i]), &info, &size))
+			total += info.recursion_misses;
+	}
+	tracer->skipped_hooks = MAX(total, before);
+	return tracer->skipped_hooks - before;
 }
 
 bool tracer__has_live_children(const struct tracer *tracer)

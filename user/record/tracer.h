@@ -69,6 +69,12 @@ int tracer__add_ring(struct tracer *tracer, u32 cpu);
 /* Drains the batch of the thread that is on the CPU now. */
 void tracer__flush_cpu(struct tracer *tracer, u32 cpu);
 
+/*
+ * How many forks, execs, exits and renames the kernel has hidden since the last call. It skips a
+ * program on a CPU where that is running already, and recent kernels can preempt these.
+ */
+u64 tracer__take_skipped_hooks(struct tracer *tracer);
+
 bool tracer__has_live_children(const struct tracer *tracer);
 /* Whether a target's collector has shown itself. */
 bool tracer__saw_collector(const struct tracer *tracer);
