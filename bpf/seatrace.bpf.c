@@ -186,6 +186,8 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 		return 0;
 	if (is_process && passes_mark_on(parent))
 		follow_child(child);
+	if (settings.want_offspring)
+		note_offspring(parent, child);
 	if (is_process && settings.scope == TARGET_SCOPE_CGROUP) {
 		u32 pid = pid_of(child);
 

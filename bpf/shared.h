@@ -35,6 +35,7 @@ struct settings {
 	u32 sample_hz; /* 0 for no samples */
 	bool want_blocking_stacks;
 	bool follow_children;
+	bool want_offspring;
 	bool start_paused;
 	bool want_sync;
 	bool want_heap;

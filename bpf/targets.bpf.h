@@ -25,6 +25,13 @@ struct {
 	__type(value, u32);
 } marks_in_transit SEC(".maps");
 
+/* By tid: threads that descend from a target and are none. The recorder sizes it. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__type(key, u32);
+	__type(value, u32);
+} offspring SEC(".maps");
+
 u32 last_image = 0;
 /* Targets that were marked as they were forked, and have not ended. */
 s64 live_children = 0;
@@ -76,6 +83,18 @@ static __always_inline void follow_child(struct task_struct *child)
 		return;
 	state->is_counted = true;
 	__sync_fetch_and_add(&live_children, 1);
+}
+
+/* An entry outlasts its thread, whose events are read later, until the id is used again. */
+static __always_inline void note_offspring(struct task_struct *parent, struct task_struct *child)
+{
+	u32 parent_tid = parent->pid, tid = child->pid;
+
+	if (!is_target(child) &&
+	    (is_target(parent) || bpf_map_lookup_elem(&offspring, &parent_tid)))
+		bpf_map_update_elem(&offspring, &tid, &tid, BPF_ANY);
+	else
+		bpf_map_delete_elem(&offspring, &tid);
 }
 
 static __always_inline void put_mark_in_transit(struct task_state *process, u32 pid)

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,22 @@ def probe_count(recorder):
 
 def processes(trace):
     return {process["pid"]: process for process in trace.info["processes"]}
+
+
+def test_tracepoints_of_a_process_that_joins_an_empty_cgroup(group):
+    script = "import os; print(flush=True); input(); [os.getppid() for _ in range(100)]"
+    joiner, bystander = (start(sys.executable, "-c", script) for _ in range(2))
+    recorder = Recorder("--cgroup", group, "-e", "syscalls:sys_enter_getppid")
+    joiner.stdout.readline()
+    (group / "cgroup.procs").write_text(str(joiner.pid))
+    files = Path(f"/proc/{recorder.process.pid}/fd").iterdir()
+    (hold,) = (file for file in files if os.path.realpath(file).endswith("/free_buffer"))
+    name = Path(os.readlink(hold)).parent.name
+    show = f"mount -t tracefs none /mnt; cat /mnt/instances/{name}/set_event_pid"
+    wait_until(lambda: str(joiner.pid) in run("unshare", "-m", "sh", "-ec", show).stdout.split())
+    for process in (joiner, bystander):
+        process.communicate("\n")
+    assert [event["tid"] for event in recorder.stop().events("kernel")] == [joiner.pid] * 100
 
 
 @pytest.mark.only_in_guest

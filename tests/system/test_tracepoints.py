@@ -223,6 +223,12 @@ def test_sweep_takes_only_what_is_abandoned(wrapper):
     assert len(alive.stop().events("kernel")) == 10
 
 
+def test_no_children_has_threads_but_no_children():
+    calls = marked(record(program("syscalls"), options=[*CLOSE, "--no-children"]))
+    assert len({event["pid"] for event in calls}) == 1
+    assert sorted(Counter(event["tid"] for event in calls).values()) == [26, 100]
+
+
 def test_refused_in_a_pid_namespace():
     command = [seatrace_binary(), "record", "-o", "out", *CLOSE, "--", "true"]
     error = run("unshare", "--pid", "--fork", "--mount-proc", *command, status=125).stderr

@@ -90,7 +90,8 @@ static int find_targets(struct bpf_capture *bpf)
 	if (bpf->finder)
 		bpf->capture.warm_up = BATCH_MAX_AGE_NS;
 	if (bpf->finder && bpf->tracepoints)
-		log_note("-e follows the targets that run now and their children, but no others");
+		log_note(
+			"-e follows a process that joins the targets later after a delay of about 0.1 s");
 	return err;
 }
 
@@ -211,14 +212,25 @@ static int count_skipped_hooks(struct bpf_capture *bpf)
 	return count ? rings__add_loss(bpf->rings, LOSS_PROCESS, since, count) : 0;
 }
 
+static int write_identities(struct bpf_capture *bpf)
+{
+	pid_vec pids = {};
+	int err = identities__write(bpf->identities, bpf->capture.sink,
+				    bpf->finder && bpf->tracepoints ? &pids : NULL);
+
+	if (!err && pids.count)
+		err = tracepoint_capture__follow(bpf->tracepoints, &pids);
+	vec_free(&pids);
+	return err;
+}
+
 static int end_round(struct capture *capture)
 {
 	struct bpf_capture *bpf = bpf_capture_of(capture);
 	int err;
 
 	rings__flush_cpus(bpf->rings);
-	err = identities__write(bpf->identities, capture->sink)
-		      ?: rings__write_all(bpf->rings, false);
+	err = write_identities(bpf) ?: rings__write_all(bpf->rings, false);
 	err = err ?: count_skipped_hooks(bpf);
 	if (!err && bpf->stacks)
 		err = sample_new_cpus(bpf)
@@ -252,7 +264,7 @@ static int stop(struct capture *capture, s64 *end)
 		finder__stop(bpf->finder);
 		err = look_for_collectors(bpf, 0);
 	}
-	err = err ?: identities__write(bpf->identities, capture->sink);
+	err = err ?: identities__write(bpf->identities, capture->sink, NULL);
 	err = err ?: rings__write_all(bpf->rings, true) ?: count_skipped_hooks(bpf);
 	if (!err && bpf->tracepoints)
 		err = tracepoint_capture__write_all(bpf->tracepoints);
@@ -306,6 +318,8 @@ int bpf_capture__new(const struct session_options *options, struct capture **cap
 				     .sample_hz = options->sample_hz,
 				     .want_blocking_stacks = options->blocking_stacks,
 				     .follow_children = !options->no_children,
+				     .want_offspring =
+					     options->no_children && options->tracepoints.count,
 				     .start_paused = options->start_paused,
 				     .want_functions = options->functions.count,
 				     .want_sync = options->sync,
@@ -325,7 +339,7 @@ int bpf_capture__new(const struct session_options *options, struct capture **cap
 	};
 	trace_root__sweep();
 	if (options->tracepoints.count)
-		err = tracepoint_capture__new(options, &bpf->tracepoints);
+		err = tracepoint_capture__new(options, tracer, &bpf->tracepoints);
 	if (err) {
 		free_capture(&bpf->capture);
 		return err;

@@ -76,7 +76,7 @@ int identities__take_census(struct identities *identities, struct targets *targe
 	return err;
 }
 
-int identities__write(struct identities *identities, struct chunk_sink sink)
+int identities__write(struct identities *identities, struct chunk_sink sink, pid_vec *pids)
 {
 	struct chunk_builder builder;
 	struct record_cursor cursor;
@@ -89,8 +89,11 @@ int identities__write(struct identities *identities, struct chunk_sink sink)
 	cursor.at = identities->unwritten.items;
 	cursor.end = cursor.at + identities->unwritten.count;
 	chunk_builder__init(&builder, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
-	while (!err && (record = record_cursor__next(&cursor)))
+	while (!err && (record = record_cursor__next(&cursor))) {
 		err = chunk_builder__add(&builder, record);
+		if (pids)
+			vec_push(pids, (pid_t)((const struct record_identity *)record)->pid);
+	}
 	err = err ?: chunk_builder__flush(&builder);
 	chunk_builder__deinit(&builder);
 	identities->unwritten.count = 0;

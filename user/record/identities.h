@@ -11,5 +11,5 @@ void identities__free(struct identities *identities);
 
 /* Has BPF go through all processes. Those that it knows as targets are added to `targets`. */
 int identities__take_census(struct identities *identities, struct targets *targets);
-/* Writes those that have come since the last call. */
-int identities__write(struct identities *identities, struct chunk_sink sink);
+/* Writes those that have come since the last call, and adds them to `pids` unless that is NULL. */
+int identities__write(struct identities *identities, struct chunk_sink sink, pid_vec *pids);

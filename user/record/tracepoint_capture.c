@@ -10,6 +10,7 @@
 #include "record/cpus.h"
 #include "record/trace_instance.h"
 #include "record/tracepoint_choice.h"
+#include "record/tracepoint_filter.h"
 #include "store/tracepoint_writer.h"
 #include "util/log.h"
 
@@ -21,6 +22,7 @@ struct enabled_tracepoint {
 	const struct chosen_tracepoint *chosen;
 	char *format; /* NULL once it is in the trace */
 	u64 id;
+	bool is_own; /* it is taken for the thread that it fires on, and for no other */
 };
 
 /* One CPU's buffer in one instance. */
@@ -35,6 +37,7 @@ struct buffer {
 
 struct tracepoint_capture {
 	struct capture *owner;
+	const struct tracer *tracer;
 	tracepoint_choice choice;
 	struct trace_instance instances[TRACEPOINT_SCOPES];
 	VEC(struct buffer) buffers;
@@ -47,11 +50,13 @@ struct tracepoint_capture {
 	u32 buffer_bytes;
 	int epoll_fd;
 	pid_t own_pid;
+	u32 last_tid; /* of this page, as last asked about */
+	bool last_is_offspring;
 	s64 read_began;
 	s64 counted_until; /* loss before this is in the trace */
 };
 
-int tracepoint_capture__new(const struct session_options *options,
+int tracepoint_capture__new(const struct session_options *options, const struct tracer *tracer,
 			    struct tracepoint_capture **result)
 {
 	long cpus = MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
@@ -69,6 +74,7 @@ int tracepoint_capture__new(const struct session_options *options,
 			ENOTSUP,
 			"-e does not work inside a pid namespace; record from the host, or start the container with --pid=host");
 	capture = *result = xcalloc(1, sizeof(*capture));
+	capture->tracer = tracer;
 	capture->epoll_fd = -1;
 	*vec_at(&capture->has_buffers, cpus - 1) = false;
 	capture->own_pid = getpid();
@@ -107,41 +113,23 @@ void tracepoint_capture__free(struct tracepoint_capture *capture)
 	free(capture);
 }
 
-/* Returns how many ids were new. */
-static int follow_threads(int fd, pid_t pid, struct map *followed)
+int tracepoint_capture__follow(struct tracepoint_capture *capture, const pid_vec *processes)
 {
-	pid_vec threads = {};
-	int added = 0;
+	struct trace_instance *instance = &capture->instances[TRACEPOINT_OF_TARGETS];
 
-	procfs__list_threads(pid, &threads);
-	/* Even if it has ended: an empty filter would let the whole machine through. */
-	vec_push(&threads, pid);
-	vec_for_each(tid, &threads)
-		if (added >= 0 && !map__put(followed, *tid, followed))
-			added = dprintf(fd, "%d\n", *tid) < 0 ? -errno : added + 1;
-	vec_free(&threads);
-	return added;
+	return instance->handle ? tracepoint_filter__add(instance, processes) : 0;
 }
 
-/* The kernel adds what a listed thread starts. Another pass finds what began during the first. */
-static int follow_targets(struct trace_instance *instance, const struct targets *targets)
+static int follow_targets(struct tracepoint_capture *capture)
 {
-	int fd =
-		tracefs_instance_file_open(instance->handle, "set_event_pid", O_WRONLY | O_CLOEXEC);
-	int result = fd < 0 ? -errno : 0;
-	struct map followed = {};
+	pid_vec processes = {};
+	int err;
 
-	for (int pass = 0; pass < 2; pass++)
-		map_for_each(entry, &targets->live)
-			if (result >= 0)
-				result = follow_threads(fd, (pid_t)entry->key, &followed);
-	if (result >= 0 && !followed.count)
-		result = -ESRCH;
-	map__free(&followed);
-	close_fd(&fd);
-	return result < 0 ? fail(-result, "cannot limit the tracepoints to the targets: %s",
-				 strerror(-result))
-			  : 0;
+	map_for_each(entry, &capture->owner->targets->live)
+		vec_push(&processes, (pid_t)entry->key);
+	err = tracepoint_capture__follow(capture, &processes);
+	vec_free(&processes);
+	return err;
 }
 
 static int watch(struct tracepoint_capture *capture, int fd, u64 index)
@@ -193,8 +181,16 @@ static int make_instance(struct tracepoint_capture *capture, enum tracepoint_sco
 	int err = trace_instance__make(instance, capture->buffer_bytes);
 
 	if (!err && scope == TRACEPOINT_OF_TARGETS)
-		err = follow_targets(instance, capture->owner->targets);
+		err = follow_targets(capture);
 	return err;
+}
+
+/* The kernel lets a switch or a wake-up through for the sake of either of its threads. */
+static bool is_own(const struct chosen_tracepoint *chosen)
+{
+	return chosen->scope == TRACEPOINT_OF_TARGETS &&
+	       strcmp(chosen->name, "sched_switch") != 0 &&
+	       strncmp(chosen->name, "sched_wak", strlen("sched_wak")) != 0;
 }
 
 static int enable(struct tracepoint_capture *capture, const struct chosen_tracepoint *chosen)
@@ -216,7 +212,9 @@ static int enable(struct tracepoint_capture *capture, const struct chosen_tracep
 	enabled = map__get_or_make(&capture->enabled, strtoul(number + strlen("\nID: "), NULL, 10),
 				   sizeof(*enabled));
 	free(enabled->format);
-	*enabled = (struct enabled_tracepoint){ .chosen = chosen, .format = format };
+	*enabled = (struct enabled_tracepoint){ .chosen = chosen,
+						.format = format,
+						.is_own = is_own(chosen) };
 	return 0;
 }
 
@@ -261,6 +259,17 @@ static int define(struct tracepoint_capture *capture, struct enabled_tracepoint 
 	return err ?: chunk_builder__flush(&capture->definitions);
 }
 
+/* Tracefs follows new threads only together with new processes. */
+static bool is_unwanted_child(struct tracepoint_capture *capture, u32 tid)
+{
+	if (!capture->owner->options->no_children)
+		return false;
+	if (tid != capture->last_tid)
+		capture->last_is_offspring = tracer__is_offspring(capture->tracer, (pid_t)tid);
+	capture->last_tid = tid;
+	return capture->last_is_offspring;
+}
+
 static int take_event(struct tracepoint_capture *capture, struct buffer *buffer, const void *data,
 		      size_t size, u64 time)
 {
@@ -272,6 +281,8 @@ static int take_event(struct tracepoint_capture *capture, struct buffer *buffer,
 	/* What the recorder does is not wanted, but what interrupts it is. */
 	if (!enabled ||
 	    (common->tid == (u32)capture->own_pid && !(common->flags & TRACEPOINT_IN_INTERRUPT)))
+		return 0;
+	if (enabled->is_own && is_unwanted_child(capture, common->tid))
 		return 0;
 	err = enabled->format ? define(capture, enabled) : 0;
 	tally->tracepoints++;
@@ -288,6 +299,7 @@ static int take_page(struct tracepoint_capture *capture, struct buffer *buffer)
 	unsigned long long time;
 	int err = 0;
 
+	capture->last_tid = UINT32_MAX;
 	kbuffer_load_subbuffer(capture->parser, capture->page);
 	for (void *data = kbuffer_read_event(capture->parser, &time); !err && data;
 	     data = kbuffer_next_event(capture->parser, &time))

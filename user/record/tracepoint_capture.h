@@ -10,12 +10,14 @@
 struct tracepoint_capture;
 
 /* Checks the names, and changes nothing yet. */
-int tracepoint_capture__new(const struct session_options *options,
+int tracepoint_capture__new(const struct session_options *options, const struct tracer *tracer,
 			    struct tracepoint_capture **result);
 void tracepoint_capture__free(struct tracepoint_capture *capture);
 
 /* The targets must be known. `owner->fd` becomes one that also tells of these events. */
 int tracepoint_capture__attach(struct tracepoint_capture *capture, struct capture *owner);
+/* Adds processes that have become targets since. */
+int tracepoint_capture__follow(struct tracepoint_capture *capture, const pid_vec *processes);
 int tracepoint_capture__set_recording(struct tracepoint_capture *capture, bool is_on);
 /* Reads the buffers that are filling up. */
 int tracepoint_capture__read(struct tracepoint_capture *capture);

@@ -29,6 +29,7 @@ void release_skeleton(struct bpf_object_skeleton *skeleton);
 /* Without that, each probe takes about 0.1 s to remove. */
 #define MAX_SINGLE_PROBES 256
 #define MAX_LINKS_TO_WAIT_FOR 8
+#define MAX_OFFSPRING 65536
 #define UPROBE_EVENT_TYPE "/sys/bus/event_source/devices/uprobe/type"
 
 struct tracer {
@@ -110,6 +111,7 @@ static int load(struct tracer *tracer, const struct settings *settings,
 	bpf_map__set_autocreate(bpf->maps.stack_ring,
 				settings->want_blocking_stacks || settings->sample_hz);
 	bpf_map__set_max_entries(bpf->maps.stack_ring, MIN(settings->ring_bytes, 1U << 29) * 2);
+	bpf_map__set_max_entries(bpf->maps.offspring, settings->want_offspring ? MAX_OFFSPRING : 1);
 	bpf_map__set_max_entries(bpf->maps.rings, tracer->cpu_count);
 	bpf_map__set_max_entries(bpf->maps.cpu_states, tracer->cpu_count);
 	model_ring = create_ring(getpagesize());
@@ -310,6 +312,13 @@ bool tracer__is_target(const struct tracer *tracer, pid_t pid)
 	close_fd(&pidfd);
 	return is_marked ||
 	       !bpf_map_lookup_elem(bpf_map__fd(tracer->bpf->maps.ended_targets), &pid, &unused);
+}
+
+bool tracer__is_offspring(const struct tracer *tracer, pid_t tid)
+{
+	u32 unused;
+
+	return !bpf_map_lookup_elem(bpf_map__fd(tracer->bpf->maps.offspring), &tid, &unused);
 }
 
 int tracer__open_census(struct tracer *tracer)

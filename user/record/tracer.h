@@ -27,6 +27,8 @@ int tracer__mark_target(struct tracer *tracer, int pidfd);
 void tracer__adopt(struct tracer *tracer, pid_t pid);
 /* With TARGET_SCOPE_CGROUP this also knows those that have just ended. */
 bool tracer__is_target(const struct tracer *tracer, pid_t pid);
+/* Whether a thread descends from a target and is none. Needs settings.want_offspring. */
+bool tracer__is_offspring(const struct tracer *tracer, pid_t tid);
 /* Reading this descriptor marks a cgroup's processes, and yields each target's raw_identity. */
 int tracer__open_census(struct tracer *tracer);
 /* The rings of struct raw_identity and of struct arrival. */
