@@ -112,6 +112,22 @@ def test_tracepoints_of_a_process_that_joins_an_empty_cgroup(group):
     assert [event["tid"] for event in recorder.stop().events("kernel")] == [joiner.pid] * 100
 
 
+def test_attach_lets_go_of_a_deleted_copy_once_it_is_unused():
+    copies = [copy_of_collector(name) for name in ("kept.so", "ended.so")]
+    kept, ended = (Wrapped(program("server"), library=copy) for copy in copies)
+    for server in (kept, ended):
+        server.emit("earlier", 1)
+    recorder = attach(kept.pid, ended.pid)
+    before = probe_count(recorder)
+    for copy in copies:
+        copy.unlink()
+    ended.quit()
+    wait_until(lambda: probe_count(recorder) == before // 2)
+    kept.emit("kept", 1000)
+    trace = recorder.stop()
+    assert (trace.counts, trace.info["lost_events"]) == ({"kept": 1000}, 0)
+
+
 @pytest.mark.only_in_guest
 def test_whole_machine():
     first, boxed, bystander = Server(), container(), Server(with_collector=False)

@@ -184,7 +184,7 @@ static void check_uprobes(const struct machine *machine, struct tracer *tracer)
 
 	if (fd >= 0) {
 		messages = messages__divert();
-		err = tracer__attach_collector(tracer, fd, machine->collector, getpid());
+		err = tracer__attach_collector(tracer, fd, machine->collector, getpid(), NULL);
 		messages__judge(&messages, machine->checks, "uprobes", err);
 		if (!err)
 			checks__add(machine->checks, "uprobes", VERDICT_OK,

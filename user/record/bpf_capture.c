@@ -13,6 +13,7 @@
 
 #define SCANS_PER_ROUND 4
 #define SCAN_EVERY_ROUNDS 5
+#define RELEASE_EVERY_ROUNDS 10
 
 /* A thread can fill half a megabyte a millisecond, and the recorder may have to wait for a CPU. */
 #define MAX_DEFAULT_RING (32U << 20)
@@ -237,6 +238,8 @@ static int end_round(struct capture *capture)
 			      ?: stack_capture__write(bpf->stacks, &capture->complete_until);
 	if (!err && bpf->tracepoints)
 		err = tracepoint_capture__write_all(bpf->tracepoints);
+	if (bpf->rounds % RELEASE_EVERY_ROUNDS == 0)
+		probes__release_deleted(&bpf->probes, &capture->targets->live);
 	if (bpf->rounds++ % SCAN_EVERY_ROUNDS == 0)
 		err = err ?: look_for_collectors(bpf, SCANS_PER_ROUND);
 	return err;

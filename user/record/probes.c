@@ -15,6 +15,14 @@
 /* Values in the maps; only their addresses matter. */
 static char is_collector, is_other_file;
 
+struct attachment {
+	link_vec links;
+	int fd; /* the file, or -1 if it has no probe */
+	u64 inode;
+	pid_t witness; /* who was last seen to map it since it was deleted */
+	bool is_unused;
+};
+
 struct scan {
 	struct probes *probes;
 	pid_t thread; /* through which /proc shows the process's memory */
@@ -26,7 +34,13 @@ struct scan {
 
 void probes__deinit(struct probes *probes)
 {
-	map__free(&probes->attached);
+	map_for_each(entry, &probes->attached) {
+		struct attachment *attachment = entry->value;
+
+		tracer__keep_links(probes->tracer, &attachment->links);
+		close_fd(&attachment->fd);
+	}
+	map__free_values(&probes->attached);
 	map__free(&probes->known_files);
 }
 
@@ -34,21 +48,27 @@ void probes__deinit(struct probes *probes)
 static int attach_once(struct probes *probes, int fd, const char *name, pid_t pid)
 {
 	struct stat status = {};
-	u64 identity[3];
+	struct attachment *attachment;
+	u64 identity[3], key;
 
 	fstat(fd, &status);
 	identity[0] = status.st_dev;
 	identity[1] = status.st_ino;
 	identity[2] = pid;
-	/* A failure is remembered too, so that it is reported once. */
-	if (map__put(&probes->attached, hash_bytes(identity, sizeof(identity)), &is_collector))
+	key = hash_bytes(identity, sizeof(identity));
+	if (map__get(&probes->attached, key))
 		return 0;
-	if (!probes->by_pid && probes->attached.count > MAX_COPIES)
+	/* A failure is remembered too, so that it is reported once. */
+	attachment = map__get_or_make(&probes->attached, key, sizeof(*attachment));
+	*attachment = (struct attachment){ .fd = -1, .inode = status.st_ino };
+	if (!probes->by_pid && probes->file_count >= MAX_COPIES)
 		return fail(
 			EDQUOT,
 			"%s gets no probe, since %d copies of the collector have one; use -a or --cgroup, which let go of unused ones",
 			name, MAX_COPIES);
-	return tracer__attach_collector(probes->tracer, fd, name, pid) ?: 1;
+	attachment->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	probes->file_count += attachment->fd >= 0;
+	return tracer__attach_collector(probes->tracer, fd, name, pid, &attachment->links) ?: 1;
 }
 
 int probes__attach_path(struct probes *probes, const char *path, pid_t pid)
@@ -123,4 +143,76 @@ int probes__cover_process(struct probes *probes, pid_t pid)
 	visit_environment(&scan);
 	procfs__for_each_mapping(scan.thread, visit_mapping, &scan);
 	return scan.error ?: scan.found;
+}
+
+struct search {
+	struct probes *probes;
+	pid_t pid;
+	size_t unused;
+};
+
+/* By inode alone: /proc and stat() can differ on the device, and to keep a probe does no harm. */
+static void note_use(void *context, const struct mapping *mapping)
+{
+	struct search *search = context;
+
+	if (!mapping->is_executable || !strstr(mapping->path, " (deleted)"))
+		return;
+	map_for_each(entry, &search->probes->attached) {
+		struct attachment *attachment = entry->value;
+
+		if (attachment->is_unused && attachment->inode == mapping->inode) {
+			attachment->is_unused = false;
+			attachment->witness = search->pid;
+			search->unused--;
+		}
+	}
+}
+
+static void search_process(struct search *search, pid_t pid)
+{
+	search->pid = pid;
+	if (search->unused && pid)
+		procfs__for_each_mapping(procfs__live_thread(pid), note_use, search);
+}
+
+static void find_unused(struct probes *probes, const struct map *targets)
+{
+	struct search search = { .probes = probes };
+
+	map_for_each(entry, &probes->attached) {
+		struct attachment *attachment = entry->value;
+		struct stat status;
+
+		attachment->is_unused = !fstat(attachment->fd, &status) && !status.st_nlink;
+		search.unused += attachment->is_unused;
+	}
+	map_for_each(entry, &probes->attached)
+		search_process(&search, ((struct attachment *)entry->value)->witness);
+	map_for_each(entry, targets)
+		search_process(&search, (pid_t)entry->key);
+}
+
+void probes__release_deleted(struct probes *probes, const struct map *targets)
+{
+	VEC(u64) keys = {};
+	link_vec links = {};
+
+	find_unused(probes, targets);
+	map_for_each(entry, &probes->attached)
+		if (((struct attachment *)entry->value)->is_unused)
+			vec_push(&keys, entry->key);
+	vec_for_each(key, &keys) {
+		struct attachment *attachment = map__remove(&probes->attached, *key);
+
+		vec_for_each(link, &attachment->links)
+			vec_push(&links, *link);
+		vec_push(&links, attachment->fd);
+		vec_free(&attachment->links);
+		free(attachment);
+		probes->file_count--;
+	}
+	if (links.count)
+		links__close_in_background(&links);
+	vec_free(&keys);
 }

@@ -15,6 +15,7 @@ struct probes {
 
 	struct map attached;	/* by file and pid */
 	struct map known_files; /* by mapping: collector or not */
+	size_t file_count;	/* of those attached, the ones that have a probe */
 	bool saw_collector_mapped;
 	bool saw_libgomp;
 	u64 late_attaches; /* to a collector that was running already; the caller resets it */
@@ -29,3 +30,5 @@ int probes__attach_path(struct probes *probes, const char *path, pid_t pid);
  * Returns how many it has, or a negative errno.
  */
 int probes__cover_process(struct probes *probes, pid_t pid);
+/* Lets go of the files that have been deleted, and that none of `targets`, by pid, maps. */
+void probes__release_deleted(struct probes *probes, const struct map *targets);

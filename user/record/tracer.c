@@ -5,6 +5,7 @@
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -178,6 +179,26 @@ void links__close(link_vec *links)
 	vec_for_each(link, links)
 		close(*link);
 	vec_free(links);
+}
+
+static void *close_and_free(void *links)
+{
+	links__close(links);
+	free(links);
+	return NULL;
+}
+
+void links__close_in_background(link_vec *links)
+{
+	link_vec *taken = xmalloc(sizeof(*taken));
+	pthread_t thread;
+
+	*taken = *links;
+	*links = (link_vec){};
+	if (pthread_create(&thread, NULL, close_and_free, taken))
+		close_and_free(taken);
+	else
+		pthread_detach(thread);
 }
 
 static int compare_links(const void *a, const void *b)
@@ -398,7 +419,8 @@ void tracer__keep_links(struct tracer *tracer, link_vec *links)
 	vec_free(links);
 }
 
-int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid)
+int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid,
+			     link_vec *links)
 {
 	struct probe_notes notes;
 	char *action;
@@ -406,7 +428,7 @@ int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pi
 
 	if (!probe_notes__read(&notes, fd))
 		return fail(ENOEXEC, "the probes of %s are damaged; install it again", name);
-	err = tracer__link_collector(tracer, fd, &notes, pid, &tracer->probe_links);
+	err = tracer__link_collector(tracer, fd, &notes, pid, links ?: &tracer->probe_links);
 	if (!err)
 		return 0;
 	action = xasprintf("put a probe on %s", name);

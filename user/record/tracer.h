@@ -13,6 +13,7 @@ typedef VEC(int) link_vec;
 
 /* Takes up to 0.1 s for each. */
 void links__close(link_vec *links);
+void links__close_in_background(link_vec *links);
 
 /* Whether this process has the capabilities that loading needs. */
 bool tracer__is_permitted(void);
@@ -37,13 +38,17 @@ int tracer__arrival_ring(const struct tracer *tracer);
 
 /* Whether a probe for one process fires in all its threads. If not, only pid -1 will do. */
 bool tracer__can_attach_by_pid(const struct tracer *tracer);
-/* As the next, but silent, for any thread, and the caller gets the links. */
+/* As the next, but silent, and for any thread. */
 int tracer__link_collector(const struct tracer *tracer, int fd, const struct probe_notes *notes,
 			   pid_t pid, link_vec *links);
 /* Takes links over, to close them along with its own. */
 void tracer__keep_links(struct tracer *tracer, link_vec *links);
-/* Attaches to a collector's file, in one process or, with pid -1, in all that map it. */
-int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid);
+/*
+ * Attaches to a collector's file, in one process or, with pid -1, in all that map it. If `links` is
+ * NULL, the tracer keeps them.
+ */
+int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid,
+			     link_vec *links);
 
 /* Instructions of one file. Each cookie becomes the `site` of its struct record_call. */
 struct probe_sites {
