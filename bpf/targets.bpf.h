@@ -97,10 +97,17 @@ static __always_inline void note_offspring(struct task_struct *parent, struct ta
 		bpf_map_delete_elem(&offspring, &tid);
 }
 
-static __always_inline void put_mark_in_transit(struct task_state *process, u32 pid)
+static __always_inline void put_mark_in_transit(struct task_struct *leader,
+						struct task_state *process)
 {
+	u32 pid = leader->tgid;
+
 	if (bpf_map_update_elem(&marks_in_transit, &pid, &process->is_counted, BPF_ANY))
 		count_loss(LOSS_UNREAD, 1);
+	/* The last thread may have just ended, and the mark must not wait for the pid's next user.
+	 */
+	if (!BPF_CORE_READ(leader, signal, live.counter))
+		bpf_map_delete_elem(&marks_in_transit, &pid);
 }
 
 static __always_inline void note_exit(struct task_struct *task, bool is_last)
@@ -116,7 +123,7 @@ static __always_inline void note_exit(struct task_struct *task, bool is_last)
 			__sync_fetch_and_add(&live_children, -1);
 		bpf_map_delete_elem(&marks_in_transit, &pid);
 	} else if (task->pid == task->tgid) {
-		put_mark_in_transit(process, pid);
+		put_mark_in_transit(task, process);
 	}
 }
 
@@ -125,9 +132,8 @@ static __always_inline void note_ended_leader(struct task_struct *leader)
 {
 	struct task_state *process = find_state(leader);
 
-	if (process && !process->is_adopted && leader->flags & PF_EXITING &&
-	    leader->signal->live.counter)
-		put_mark_in_transit(process, leader->tgid);
+	if (process && !process->is_adopted && leader->flags & PF_EXITING)
+		put_mark_in_transit(leader, process);
 }
 
 static __always_inline void note_exec(struct task_struct *task)
