@@ -10,22 +10,17 @@
 #define FLAG_SOFTIRQ 0x10
 #define FLAG_NMI 0x40
 
-/* The library exports these, but its header does not promise them. */
-const char *tracecmd_get_trace_clock(struct tracecmd_input *handle) __attribute__((weak));
-const char *tracecmd_get_uname(struct tracecmd_input *handle) __attribute__((weak));
-
 struct printer {
 	FILE *out;
 	struct trace_dat_facts *facts;
 	struct trace_seq text;
 	VEC(struct tracecmd_input *) buffers;
+	VEC(const char *) clocks; /* of each */
 };
 
-static void note_clock(struct trace_dat_facts *facts, struct tracecmd_input *buffer)
+static void note_clock(struct trace_dat_facts *facts, const char *clock)
 {
-	const char *clock = tracecmd_get_trace_clock ? tracecmd_get_trace_clock(buffer) : NULL;
-
-	if (clock && strncmp(clock, facts->clock, TRACE_DAT_FACT_SIZE - 1) != 0)
+	if (*clock && strcmp(clock, facts->clock) != 0)
 		snprintf(*facts->clock ? facts->other_clock : facts->clock, TRACE_DAT_FACT_SIZE,
 			 "%s", clock);
 }
@@ -65,8 +60,10 @@ static int print_record(struct tracecmd_input *buffer, struct tep_record *record
 	struct printer *printer = context;
 	size_t number = 0;
 
+	while (number < printer->buffers.count - 1 && printer->buffers.items[number] != buffer)
+		number++;
 	/* An empty buffer's clock does not matter, so it is noted here. */
-	note_clock(printer->facts, buffer);
+	note_clock(printer->facts, printer->clocks.items[number]);
 	if (record->missed_events)
 		fprintf(printer->out, "CPU:%d [LOST %lld EVENTS]\n", record->cpu,
 			MAX(record->missed_events, 0));
@@ -74,8 +71,6 @@ static int print_record(struct tracecmd_input *buffer, struct tep_record *record
 		printer->facts->unknown_events++;
 		return 0;
 	}
-	while (number < printer->buffers.count && printer->buffers.items[number] != buffer)
-		number++;
 	fprintf(printer->out, "%zu: ", number);
 	put_columns(printer->out, tep, record);
 	fprintf(printer->out, "%s:%s: ", event->system, event->name);
@@ -88,6 +83,7 @@ static int print_record(struct tracecmd_input *buffer, struct tep_record *record
 bool print_trace_dat(const char *path, FILE *out, struct trace_dat_facts *facts)
 {
 	struct printer printer = { .out = out, .facts = facts };
+	struct trace_dat_header header;
 	struct tracecmd_input *top;
 	bool is_whole = true;
 
@@ -96,16 +92,19 @@ bool print_trace_dat(const char *path, FILE *out, struct trace_dat_facts *facts)
 	top = tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS);
 	if (!top)
 		return false;
-	if (tracecmd_get_uname)
-		snprintf(facts->uname, sizeof(facts->uname), "%s", tracecmd_get_uname(top) ?: "");
+	trace_dat_header__read(&header, path);
+	memcpy(facts->uname, header.uname, sizeof(facts->uname));
 	vec_push(&printer.buffers, top);
+	vec_push(&printer.clocks, trace_dat_header__clock(&header, ""));
 	for (int i = 0; i < tracecmd_buffer_instances(top); i++) {
 		struct tracecmd_input *buffer = tracecmd_buffer_instance_handle(top, i);
+		const char *name = tracecmd_buffer_instance_name(top, i);
 
-		if (buffer)
-			vec_push(&printer.buffers, buffer);
-		else
-			is_whole = false;
+		is_whole &= buffer && name;
+		if (!buffer || !name)
+			continue;
+		vec_push(&printer.buffers, buffer);
+		vec_push(&printer.clocks, trace_dat_header__clock(&header, name));
 	}
 	trace_seq_init(&printer.text);
 	is_whole &= tracecmd_iterate_events_multi(printer.buffers.items, (int)printer.buffers.count,
@@ -114,5 +113,7 @@ bool print_trace_dat(const char *path, FILE *out, struct trace_dat_facts *facts)
 	while (printer.buffers.count)
 		tracecmd_close(printer.buffers.items[--printer.buffers.count]);
 	vec_free(&printer.buffers);
+	vec_free(&printer.clocks);
+	vec_free(&header.buffers);
 	return is_whole;
 }

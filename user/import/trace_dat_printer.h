@@ -2,9 +2,7 @@
 /* Prints a trace.dat as ftrace text. A damaged file can crash it, or keep it busy for ever. */
 #pragma once
 
-#include "util/base.h"
-
-#define TRACE_DAT_FACT_SIZE 256
+#include "import/trace_dat_header.h"
 
 struct trace_dat_facts {
 	char clock[TRACE_DAT_FACT_SIZE];
