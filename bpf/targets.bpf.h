@@ -57,11 +57,17 @@ static __always_inline bool is_target(struct task_struct *task)
 	return process && process->is_target;
 }
 
+/* By make_state(), so that a look-up that fails is not taken for a process with no mark. */
 static __always_inline bool passes_mark_on(struct task_struct *task)
 {
-	struct task_state *process = find_state(task->group_leader);
+	struct task_state *process;
 
-	return settings.follow_children && process && process->is_target && !process->is_adopted;
+	if (!settings.follow_children)
+		return false;
+	process = make_state(task->group_leader);
+	if (!process)
+		count_loss(LOSS_UNREAD, 1);
+	return process && process->is_target && !process->is_adopted;
 }
 
 static __always_inline struct task_state *mark_target(struct task_struct *task)
@@ -104,8 +110,7 @@ static __always_inline void put_mark_in_transit(struct task_struct *leader,
 
 	if (bpf_map_update_elem(&marks_in_transit, &pid, &process->is_counted, BPF_ANY))
 		count_loss(LOSS_UNREAD, 1);
-	/* The last thread may have just ended, and the mark must not wait for the pid's next user.
-	 */
+	/* The last thread may have just ended, and the pid's next user must not get the mark. */
 	if (!BPF_CORE_READ(leader, signal, live.counter))
 		bpf_map_delete_elem(&marks_in_transit, &pid);
 }
