@@ -10,6 +10,7 @@
 #include "record/capture.h"
 #include "record/collector_file.h"
 #include "record/copies.h"
+#include "record/cpus.h"
 #include "record/perf_rings.h"
 #include "util/log.h"
 
@@ -27,6 +28,7 @@ struct finder {
 	struct copies copies;
 	struct map other_files; /* by mapping: those that are no collector */
 	struct perf_rings *mappings;
+	u64 cpus; /* stands for those that `mappings` was opened on */
 	struct ring_buffer *arrivals;
 	char *own_collector;
 	s64 last_sweep;
@@ -309,6 +311,41 @@ static void catch_up(struct finder *finder)
 	finder->has_lost_records = false;
 }
 
+static u64 sum_of_cpus(const struct finder *finder)
+{
+	u64 sum = 0;
+
+	for (u32 cpu = 0; cpu < tracer__cpu_count(finder->tracer); cpu++)
+		sum += cpu__incarnation(cpu);
+	return sum;
+}
+
+static int open_mappings(struct finder *finder, struct perf_rings **mappings)
+{
+	const struct perf_rings_options options = {
+		.pid = -1, .mappings = true, .is_urgent = true, .ring_bytes = MAPPING_RING_BYTES
+	};
+	u64 cpus = sum_of_cpus(finder);
+	int err = perf_rings__new(options, mappings);
+
+	if (!err)
+		finder->cpus = cpus;
+	return err;
+}
+
+/* A perf event ends when its CPU goes offline, and one that comes online has none. */
+static void follow_cpus(struct finder *finder)
+{
+	struct perf_rings *mappings;
+
+	if (sum_of_cpus(finder) == finder->cpus || open_mappings(finder, &mappings))
+		return;
+	catch_up(finder);
+	perf_rings__free(finder->mappings);
+	finder->mappings = mappings;
+	visit_all(finder);
+}
+
 static void *work(void *context)
 {
 	struct finder *finder = context;
@@ -324,11 +361,14 @@ static void *work(void *context)
 	store(finder->is_ready, true);
 	while (!load(finder->is_stopping)) {
 		catch_up(finder);
-		if (monotonic_now() - finder->last_sweep >= SWEEP_PERIOD)
+		if (monotonic_now() - finder->last_sweep >= SWEEP_PERIOD) {
+			follow_cpus(finder);
+			fds[0].fd = perf_rings__fd(finder->mappings);
 			sweep(finder);
-		/* One at a time, since a new copy must not wait for long. */
-		else if (!copies__release_one(&finder->copies, finder->unused_before))
+		} else if (!copies__release_one(&finder->copies, finder->unused_before)) {
+			/* One went at a time, since a new copy must not wait for long. */
 			poll(fds, ARRAY_SIZE(fds), SWEEP_PERIOD / NS_PER_MS / 4);
+		}
 		note_step(finder);
 	}
 	catch_up(finder);
@@ -339,10 +379,7 @@ static void *work(void *context)
 
 static int start(struct finder *finder)
 {
-	const struct perf_rings_options options = {
-		.pid = -1, .mappings = true, .is_urgent = true, .ring_bytes = MAPPING_RING_BYTES
-	};
-	int err = perf_rings__new(options, &finder->mappings);
+	int err = open_mappings(finder, &finder->mappings);
 
 	if (err)
 		return fail(
