@@ -149,13 +149,12 @@ int trace_reader__next(struct trace_reader *reader, u32 kinds, struct chunk *chu
 			result = read_payload(reader, chunk);
 		if (result > 0) {
 			reader->saw_end = header->kind == CHUNK_END;
-		} else if (!result && (next > reader->end || !is_boundary(reader, next))) {
+		} else if (!result &&
+			   (is_wanted || next > reader->end || !is_boundary(reader, next))) {
 			/* Bytes may be missing from this chunk, and the next one start within it.
 			 */
 			result = resynchronize(reader);
 			continue;
-		} else if (is_wanted) {
-			reader->damaged_bytes += next - reader->position;
 		}
 		reader->position = next;
 	}
