@@ -92,6 +92,9 @@ def test_a_recording_reads_the_same_however_it_was_saved(instance):
     page = '<!DOCTYPE html>\n<title>Android System Trace</title>\n<script>"' + "x" * 200000
     forms = {
         "crlf": text.replace("\n", "\r\n"),
+        "cr": text.replace("\n", "\r"),
+        "cr, then lf": text.replace("\n", "\r") + "\n",
+        "utf-16 cr": text.replace("\n", "\r").encode("utf-16"),
         "bom": "\ufeff" + re.sub("(?m)^#.*\n", "", text),
         "utf-16": text.replace("\n", "\r\n").encode("utf-16"),
         "utf-16-be": ("\ufeff" + text).encode("utf-16-be"),

@@ -147,13 +147,14 @@ def test_names_and_symbols_with_anything_in_them():
     "text",
     [
         TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", "\r"),
         "\ufeff" + TEXT,
         TEXT.expandtabs(),
         TEXT.rstrip(),
         TEXT.replace("(/opt/a)\n", "(/opt/a)\n  a.c:12\n"),
         "# captured on : today\n# cmdline : perf record sh -c a\nb\n#\n" + TEXT,
     ],
-    ids=["crlf", "bom", "spaces", "no-newline", "srcline", "newline-in-command"],
+    ids=["crlf", "cr", "bom", "spaces", "no-newline", "srcline", "newline-in-command"],
 )
 def test_text_as_people_save_it(text):
     expected = from_text(TEXT).dump

@@ -11,6 +11,7 @@ struct text_lines {
 	FILE *stream;
 	iconv_t from_utf16; /* NULL for UTF-8 */
 	bool has_begun, has_ended;
+	bool ends_in_cr;  /* and not in LF or CRLF */
 	bool is_skipping; /* the rest of a line that was too long */
 	u64 number;
 	size_t start, end; /* of what is unread in `text` */
@@ -68,18 +69,33 @@ static void decode(struct text_lines *lines)
 	lines->end = to - lines->text;
 }
 
+/* The start of the text decides, since a CR within a line of any other file is part of a name. */
+static void convert_line_ends(struct text_lines *lines, size_t from, bool is_first)
+{
+	char *at = lines->text + from, *end = lines->text + lines->end;
+
+	/* An editor may have added one LF at the very end. */
+	if (is_first && at < end)
+		lines->ends_in_cr = memchr(at, '\r', end - at) && !memchr(at, '\n', end - at - 1);
+	while (lines->ends_in_cr && (at = memchr(at, '\r', end - at)))
+		*at = '\n';
+}
+
 static int refill(struct text_lines *lines)
 {
+	size_t unread = lines->end - lines->start;
+	bool is_first = !lines->has_begun;
 	size_t got =
 		fread(lines->raw + lines->raw_size, 1, BLOCK_SIZE - lines->raw_size, lines->stream);
-	int err = ferror(lines->stream) ? -errno : lines->has_begun ? 0 : choose_encoding(lines);
+	int err = ferror(lines->stream) ? -errno : is_first ? choose_encoding(lines) : 0;
 
-	memmove(lines->text, lines->text + lines->start, lines->end - lines->start);
-	lines->end -= lines->start;
+	memmove(lines->text, lines->text + lines->start, unread);
+	lines->end = unread;
 	lines->start = 0;
 	lines->raw_size += got;
 	lines->has_ended = !got;
 	decode(lines);
+	convert_line_ends(lines, unread, is_first);
 	return err;
 }
 

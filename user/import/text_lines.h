@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Reads lines of text as editors and shells save it: LF or CRLF, UTF-8 or UTF-16 with its mark. */
+/* Reads lines of text as editors save it: LF, CRLF or CR, UTF-8 or UTF-16 with its mark. */
 #pragma once
 
 #include "util/base.h"
