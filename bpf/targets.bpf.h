@@ -43,11 +43,14 @@ static __always_inline struct task_state *find_state(struct task_struct *task)
 
 /*
  * Unlike find_state(), NULL here always means failure. Besides lack of memory, Linux 6.1 fails all
- * look-ups on a CPU while a task is preempted in the middle of one.
+ * look-ups on a CPU while a task is preempted in the middle of one. The second try is for when
+ * another CPU gives the task its first storage at the same moment.
  */
 static __always_inline struct task_state *make_state(struct task_struct *task)
 {
-	return bpf_task_storage_get(&task_states, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	return bpf_task_storage_get(&task_states, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE)
+		       ?: bpf_task_storage_get(&task_states, task, NULL,
+					       BPF_LOCAL_STORAGE_GET_F_CREATE);
 }
 
 static __always_inline bool is_target(struct task_struct *task)

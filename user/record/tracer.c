@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#define MARK_RETRIES 16
+
 /* The analyser assumes that no function of a system header frees, and sees the skeleton leak. */
 #ifdef __clang_analyzer__
 void release_skeleton(struct bpf_object_skeleton *skeleton);
@@ -254,12 +256,17 @@ int tracer__mark_target(struct tracer *tracer, int pidfd)
 {
 	int map = bpf_map__fd(tracer->bpf->maps.task_states);
 	struct task_state state = {};
+	int err;
 
 	/* The process may be a target already, as a child of another. */
 	if (!bpf_map_lookup_elem(map, &pidfd, &state) && state.is_target)
 		return 0;
 	state = (struct task_state){ .is_target = true };
-	return bpf_map_update_elem(map, &pidfd, &state, BPF_ANY);
+	err = bpf_map_update_elem(map, &pidfd, &state, BPF_ANY);
+	/* Of two that give a task its first storage at once, one is told to try again. */
+	for (int tries = 0; err == -EAGAIN && tries < MARK_RETRIES; tries++)
+		err = bpf_map_update_elem(map, &pidfd, &state, BPF_ANY);
+	return err;
 }
 
 /* libbpf learned this only in 1.3. A `pid` of 0 stands for all. Returns the link. */
