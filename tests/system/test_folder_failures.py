@@ -84,12 +84,14 @@ def test_an_empty_folder_is_explained():
     assert "INTEL_SEA_SAVE_TO" in seatrace("report", OUT, status=1).stderr
 
 
-def test_a_later_version_is_refused():
+@pytest.mark.parametrize("size", [64, 4096, 8192])
+def test_a_later_version_is_refused(size):
     save("tasks:work:1")
     with next(OUT.glob("*/0.process")).open("r+b") as file:
         file.seek(8)
         file.write(b"\2")
-    assert "another version" in seatrace("report", OUT, status=1).stderr
+        file.truncate(size)
+    assert "use a newer seatrace" in seatrace("report", OUT, status=1).stderr
 
 
 def test_an_earlier_boot_is_left_out():

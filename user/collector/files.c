@@ -91,15 +91,19 @@ void shelter__leave(const struct shelter *shelter)
 	errno = shelter->saved_errno;
 }
 
-int file__make_folder(struct text *path)
+void file__make_parents(struct text *path)
 {
-	struct stat status;
-
 	for (char *slash = path->bytes; (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
 		mkdir(path->bytes, 0777);
 		*slash = '/';
 	}
+}
+
+int file__make_folder(const struct text *path)
+{
+	struct stat status;
+
 	if (!mkdir(path->bytes, 0700))
 		return 0;
 	if (errno != EEXIST || lstat(path->bytes, &status))

@@ -36,8 +36,9 @@ struct shelter {
 void shelter__enter(struct shelter *shelter);
 void shelter__leave(const struct shelter *shelter);
 
-/* Makes the folder and its parents. It may be there already, if it is this user's. */
-int file__make_folder(struct text *path);
+void file__make_parents(struct text *path);
+/* It may be there already, if it is this user's. */
+int file__make_folder(const struct text *path);
 /* Returns how many bytes it read. */
 long file__read(const char *path, void *data, size_t size);
 /* `flags` adds to those of open(), such as O_CREAT. */

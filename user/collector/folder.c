@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "collector/clock.h"
@@ -50,6 +51,8 @@ static char cut_name[FOLDER_CUT_SIZE];
 static u64 moved_at;
 /* Where a forked child counts its loss if it cannot make a file. */
 static struct folder_process *latest_process;
+/* The root that the path of that one's folder starts from. */
+static struct stat latest_root;
 
 static void path_in_cut(struct text *path, const struct folder *folder, const char *cut)
 {
@@ -97,6 +100,11 @@ bool folder__is_stopped(const struct folder *folder)
 	return folder && load(folder->is_stopped);
 }
 
+bool folder__had_stopped_by(const struct folder *folder, u64 ticks)
+{
+	return folder__is_stopped(folder) && ticks >= load(folder->process->stopped_at);
+}
+
 u64 folder__age(const struct folder *folder, u64 now)
 {
 	return now - folder->process->started.monotonic;
@@ -140,12 +148,12 @@ void folder__save_names(void)
 {
 	struct folder *folder = current ? current->folder : NULL;
 
-	while (folder && !folder__is_stopped(folder) && folder->saved_names < name_table.size) {
+	while (folder && folder->saved_names < name_table.size) {
 		size_t offset = folder->saved_names % NAME_WINDOW;
 		size_t size = name_table.size - folder->saved_names;
 		const char *from = (const char *)name_table.entries + folder->saved_names;
 
-		if (!folder->name_window && map_name_window(folder))
+		if (!folder->name_window && (folder__is_stopped(folder) || map_name_window(folder)))
 			return;
 		if (size > NAME_WINDOW - offset)
 			size = NAME_WINDOW - offset;
@@ -258,7 +266,8 @@ int folder__write_block(struct folder *folder, u32 number, struct folder_lane *l
 			  lane->file_size, block, size);
 	/* The ring or the user has removed the part while this block waited. */
 	if (lane->part != load(folder->part) &&
-	    access(part_path(&path, folder, lane->cut, lane->part), F_OK) && errno == ENOENT) {
+	    access(part_path(&path, folder, lane->cut, lane->part), F_OK) && errno == ENOENT &&
+	    !access(folder->path.bytes, F_OK)) {
 		unlink(events_path(&path, folder, lane->cut, lane->part, number));
 		err = 0;
 	}
@@ -297,6 +306,7 @@ static int make_process_file(struct folder *folder)
 	if (!err) {
 		folder_process__describe(folder->process);
 		latest_process = folder->process;
+		stat("/", &latest_root);
 	}
 	return err;
 }
@@ -312,6 +322,33 @@ static void release(struct folder *folder)
 	memory__unmap(folder, sizeof(*folder));
 }
 
+static void add_folder_path(struct text *path, u32 pid)
+{
+	text__add(path, "%s%s-%u", prefix.bytes,
+		  prefix.bytes[prefix.length - 1] == '/' ? "pid" : "", pid);
+}
+
+/* Under a new root the prefix may name another place, where no reader would look. */
+static bool has_lost_sight_of_ancestor(void)
+{
+	struct text path = {};
+	struct stat root;
+
+	if (!latest_process || stat("/", &root) ||
+	    (root.st_dev == latest_root.st_dev && root.st_ino == latest_root.st_ino))
+		return false;
+	add_folder_path(&path, latest_process->pid);
+	return access(path.bytes, F_OK);
+}
+
+static int make_folder(struct folder *folder)
+{
+	if (has_lost_sight_of_ancestor())
+		return -ENOENT;
+	file__make_parents(&folder->path);
+	return file__make_folder(&folder->path);
+}
+
 /* A folder that cannot be made is kept as a stopped one, so that nobody tries again. */
 static void start(void)
 {
@@ -321,10 +358,9 @@ static void start(void)
 	if (!folder)
 		return;
 	folder->users = 1;
-	text__add(&folder->path, "%s%s-%u", prefix.bytes,
-		  prefix.bytes[prefix.length - 1] == '/' ? "pid" : "", getpid());
+	add_folder_path(&folder->path, getpid());
 	memcpy(folder->cut, cut_name, sizeof(cut_name));
-	err = file__make_folder(&folder->path) ?: make_process_file(folder);
+	err = make_folder(folder) ?: make_process_file(folder);
 	err = check(folder, err) ?: begin_part(folder, 0, folder->cut);
 	if (will_pass(err)) {
 		release(folder);

@@ -24,6 +24,8 @@ void folder__save_names(void);
 /* With no folder at hand, the count waits for the next call that has one. */
 void folder__count_loss(struct folder *folder, u64 events);
 bool folder__is_stopped(const struct folder *folder);
+/* For a thread with a lane: a batch that began before the stop is still kept, if there is room. */
+bool folder__had_stopped_by(const struct folder *folder, u64 ticks);
 /* Nanoseconds from its start to `now`. */
 u64 folder__age(const struct folder *folder, u64 now);
 /* Whether a lane that writes to `part` has to call folder__follow(). */

@@ -87,7 +87,7 @@ void lane__save_batch(struct thread_buffer *buffer)
 	if (file->name_version != file->batch.header.name_version)
 		stage_name(buffer, record.head.time);
 	if ((record.count || record.dropped) &&
-	    (folder__is_stopped(folder) ||
+	    (folder__had_stopped_by(folder, record.base) ||
 	     !stage(buffer, &record.head, sizeof(record), file->batch.words)))
 		lost = (u64)record.count + record.dropped;
 	file->dropped += record.dropped;

@@ -209,11 +209,14 @@ static const char *read_process(const struct folder_file *file, struct folder_pr
 		return strerror((int)-size);
 	if (!size)
 		return "it is empty, as when the disk was full";
-	if (size != sizeof(*process) ||
+	if ((size_t)size < offsetof(struct folder_process, clock) ||
 	    memcmp(process->magic, FOLDER_MAGIC, sizeof(process->magic)) != 0)
 		return "it does not describe a process";
-	if (process->version != FOLDER_VERSION)
-		return "another version of seatrace wrote it, so read it with that";
+	/* Nothing after the version need be as we know it, not even the size. */
+	if (process->version > FOLDER_VERSION)
+		return "its format is newer than this seatrace reads, so use a newer seatrace";
+	if (size != sizeof(*process) || !process->version)
+		return "it does not describe a process";
 	process->facts[sizeof(process->facts) - 1] = '\0';
 	return NULL;
 }
