@@ -152,9 +152,13 @@ int target_choice__end(struct target_choice *choice, const struct target_options
 	if (err == -ENOEXEC)
 		return launch__end(launch, 0, COMMAND_GRACE_MS) ? launch->status : LAUNCH_FAILED;
 	if (err) {
+		bool was_started = launch->pid && launch->channel < 0;
+
 		/* Our own trouble must not harm a command that is under way. */
-		if (!launch__end(launch, 0, launch->channel >= 0 ? COMMAND_GRACE_MS : 0))
+		if (!launch__end(launch, 0, was_started ? 0 : COMMAND_GRACE_MS))
 			log_note("the command goes on unrecorded, as process %d", launch->pid);
+		else if (was_started)
+			log_note("the command has ended, with status %d", launch->status);
 		return LAUNCH_FAILED;
 	}
 	if (launch__end(launch, 0, 0))

@@ -2,19 +2,13 @@
 #include "flight/dump.h"
 
 #include "flight/single_file.h"
+#include "record/stall_watch.h"
 #include "store/builder.h"
 #include "util/log.h"
 #include "util/units.h"
 
-static int write_rounds(struct dump *dump, int fd)
+static int write_rounds(const struct dump *dump, struct chunk_sink sink)
 {
-	char *name = xasprintf(dump->reason ? "a dump of %s" : "%s", dump->files->name);
-	struct trace_writer writer = {
-		.fd = fd,
-		.name = name,
-		.advice = "free some space, or keep less with --flight or --keep"
-	};
-	struct chunk_sink sink = trace_writer__sink(&writer);
 	int err = chunk_list__write(&dump->opening, &sink);
 	bool has_end = false;
 	s64 end = 0;
@@ -24,8 +18,24 @@ static int write_rounds(struct dump *dump, int fd)
 		end = MAX(end, (*round)->end);
 		has_end = (*round)->is_last;
 	}
-	if (!err && !has_end)
-		write_end_chunk(&sink, end);
+	return err || has_end ? err : write_end_chunk(&sink, end);
+}
+
+/* The session's watch sees only what goes into the buffer, so a dump has one of its own. */
+static int write_to(struct dump *dump, int fd)
+{
+	char *name = xasprintf(dump->reason ? "a dump of %s" : "%s", dump->files->name);
+	struct trace_writer writer = { .fd = fd, .name = name };
+	struct stall_watch *watch = NULL;
+	struct chunk_sink sink = trace_writer__sink(&writer);
+	int err;
+
+	if (dump->reason)
+		writer.advice = "free some space, or keep less with --flight or --keep";
+	if (!stall_watch__new(sink, "the dump waits for it", &watch))
+		sink = stall_watch__sink(watch);
+	write_rounds(dump, sink);
+	stall_watch__free(watch);
 	dump->size = writer.size;
 	err = close_trace_writer(&writer);
 	free(name);
@@ -36,16 +46,20 @@ static int write_file(struct dump *dump)
 {
 	struct trace_files *files = dump->files;
 	char *name;
-	int fd = trace_files__create_temporary(files, &name), err;
+	int fd = trace_files__create_temporary(files, &name), err, naming_err;
 
 	if (fd < 0)
 		return fd;
-	err = write_rounds(dump, fd)
-		      ?: (dump->reason ? trace_files__number : trace_files__install)(files, name);
-	if (err)
+	err = write_to(dump, fd);
+	/* The buffer goes with the last dump, so a part of that one is better than nothing. */
+	if (dump->reason)
+		naming_err = err ?: trace_files__number(files, name);
+	else
+		naming_err = dump->size ? trace_files__install(files, name) : err;
+	if (naming_err)
 		trace_files__remove(files, name);
 	free(name);
-	return err;
+	return err ?: naming_err;
 }
 
 static void *work(void *context)
@@ -53,8 +67,8 @@ static void *work(void *context)
 	struct dump *dump = context;
 	struct trace_files *files = dump->files;
 
-	dump->err = files->stream >= 0 ? write_rounds(dump, trace_files__create(files))
-				       : write_file(dump);
+	dump->err =
+		files->stream >= 0 ? write_to(dump, trace_files__create(files)) : write_file(dump);
 	if (dump->reason && dump->err)
 		log_warning("this dump is lost, and recording goes on: %s", dump->reason);
 	else if (dump->reason)

@@ -38,7 +38,13 @@ static int rotate(struct rotation *rotation)
 	err = err ?: close_trace_writer(&rotation->writer);
 	err = err ?: trace_files__number(files, files->place.name);
 	err = err ?: open_trace_writer(&rotation->writer, files);
-	return err ?: begin_part(rotation);
+	if (err)
+		return err;
+	err = begin_part(rotation);
+	/* It holds nothing new, and may be too short to open. */
+	if (err)
+		trace_files__remove(files, files->place.name);
+	return err;
 }
 
 /* At least half of the size goes to new events, however much a part has to repeat. */

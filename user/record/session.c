@@ -21,7 +21,6 @@
 struct session {
 	struct capture *capture;
 	struct stall_watch *watch;
-	sigset_t stop_signals;
 	int signal_fd;
 	s64 start;
 	s64 ready;
@@ -103,7 +102,6 @@ static int catch_signals(struct session *session)
 	sigaddset(&signals, SIGTERM);
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* nohup */
 		sigaddset(&signals, SIGHUP);
-	session->stop_signals = signals;
 	sigaddset(&signals, SIGCHLD);
 	if (session->capture->options->on_request)
 		sigaddset(&signals, SIGUSR2);
@@ -192,7 +190,11 @@ static int start(struct session *session)
 	struct capture *capture = session->capture;
 	int err = capture->ops->attach(capture);
 
-	err = err ?: begin_trace(session);
+	if (err)
+		return err;
+	err = begin_trace(session);
+	if (err && capture->options->launch)
+		log_note("the command was not started");
 	err = err ?: capture->ops->start(capture);
 	session->ready = monotonic_now() + capture->warm_up;
 	return err
@@ -281,7 +283,9 @@ int session__run(struct session *session, struct chunk_sink sink, struct session
 	int err;
 
 	err = catch_signals(session)
-		      ?: stall_watch__new(sink, &session->stop_signals, &session->watch);
+		      ?: stall_watch__new(sink,
+					  "events are lost, and counted, once the buffers are full",
+					  &session->watch);
 	if (err)
 		return err;
 	capture->sink = stall_watch__sink(session->watch);

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 
 #include "util/log.h"
@@ -15,7 +16,7 @@
 
 struct stall_watch {
 	struct chunk_sink sink;
-	sigset_t stop_signals;
+	const char *consequence;
 	pthread_t writer, thread;
 	int end_fd;
 	u64 steps; /* odd during a write */
@@ -38,11 +39,9 @@ static bool is_stopping(const struct stall_watch *watch)
 	sigset_t pending;
 
 	sigpending(&pending);
-	for (int number = 1; number < NSIG; number++)
-		if (sigismember(&pending, number) > 0 &&
-		    sigismember(&watch->stop_signals, number) > 0)
-			return true;
-	return __atomic_load_n(&watch->is_stopping, __ATOMIC_RELAXED);
+	return sigismember(&pending, SIGINT) > 0 || sigismember(&pending, SIGTERM) > 0 ||
+	       sigismember(&pending, SIGHUP) > 0 ||
+	       __atomic_load_n(&watch->is_stopping, __ATOMIC_RELAXED);
 }
 
 static void *work(void *context)
@@ -60,7 +59,8 @@ static void *work(void *context)
 		last_steps = steps;
 		if (is_stalled && !has_warned)
 			log_warning(
-				"the output has stalled; events are lost, and counted, once the buffers are full. Check the disk, or the program that reads it");
+				"the output has stalled; %s. Check the disk, or the program that reads it",
+				watch->consequence);
 		has_warned |= is_stalled;
 		overdue = is_stalled && is_stopping(watch) ? overdue + 1 : 0;
 		if (overdue >= GRACE_PERIODS)
@@ -73,14 +73,13 @@ static void do_nothing(int number)
 {
 }
 
-int stall_watch__new(struct chunk_sink sink, const sigset_t *stop_signals,
-		     struct stall_watch **result)
+int stall_watch__new(struct chunk_sink sink, const char *consequence, struct stall_watch **result)
 {
 	struct stall_watch *watch = xmalloc(sizeof(*watch));
 	int error;
 
 	*watch = (struct stall_watch){ .sink = sink,
-				       .stop_signals = *stop_signals,
+				       .consequence = consequence,
 				       .writer = pthread_self(),
 				       .end_fd = eventfd(0, EFD_CLOEXEC) };
 	sigaction(INTERRUPTION, &(struct sigaction){ .sa_handler = do_nothing }, NULL);

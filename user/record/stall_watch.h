@@ -5,15 +5,15 @@
  */
 #pragma once
 
-#include <signal.h>
-
 #include "store/chunk.h"
 
 struct stall_watch;
 
-/* The calling thread is the one that writes, and has blocked the `stop_signals`. */
-int stall_watch__new(struct chunk_sink sink, const sigset_t *stop_signals,
-		     struct stall_watch **result);
+/*
+ * The calling thread is the one that writes, and has blocked the signals that ask to stop. The
+ * warning names the `consequence` of a stall.
+ */
+int stall_watch__new(struct chunk_sink sink, const char *consequence, struct stall_watch **result);
 void stall_watch__free(struct stall_watch *watch);
 
 struct chunk_sink stall_watch__sink(struct stall_watch *watch);

@@ -35,7 +35,9 @@ static int write_parts(struct trace_writer *writer, struct iovec *parts, int cou
 		if (written < 0)
 			return fail(errno, "cannot write to %s: %s; %s%s", writer->name,
 				    strerror(errno), writer->advice ?: advice_for(errno),
-				    writer->advice ? "" : ". What was written can be read");
+				    writer->advice || !writer->size
+					    ? ""
+					    : ". What was written can be read");
 		writer->size += written;
 		for (; count && (size_t)written >= parts->iov_len; count--)
 			written -= (ssize_t)parts++->iov_len;
