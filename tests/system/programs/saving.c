@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Does what its arguments say, in order: each is VERB, VERB:TEXT or VERB:TEXT:COUNT. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
 #include <signal.h>
+#include <stddef.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -278,6 +284,75 @@ static void forever(void)
 		tasks();
 }
 
+/* Emits a task every 0.2 ms or so, until there is input. */
+static void steady(void)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	long done;
+
+	count = 1;
+	tell("{}");
+	for (done = 0; !ppoll(&input, 1, &(struct timespec){ .tv_nsec = 200000 }, NULL); done++)
+		tasks();
+	getchar();
+	tell("{\"count\": %ld}", done);
+}
+
+static void close_everything(void)
+{
+	require(!close_range(0, ~0U, 0));
+}
+
+static void change_user(void)
+{
+	require(!setuid(count));
+}
+
+static void change_root(void)
+{
+	require(!chroot(text) && !chdir("/"));
+}
+
+/* From here on, a system call whose number is not in the list kills the process. */
+static void allow_only(void)
+{
+	struct sock_filter code[256] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	};
+	struct sock_fprog filter = { .len = 1, .filter = code };
+
+	for (char *at = (char *)text; *at; at += *at == ',') {
+		require(filter.len + 3U <= ARRAY_SIZE(code));
+		code[filter.len++] =
+			(struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, strtol(at, &at, 10), 0, 1);
+		code[filter.len++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW);
+	}
+	code[filter.len++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS);
+	require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	require(!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter));
+}
+
+static void *use_plugin(void *round)
+{
+	void *plugin = dlopen(text, RTLD_NOW);
+
+	require(plugin);
+	((void (*)(long))dlsym(plugin, "plugin_run"))((long)round);
+	require(!dlclose(plugin) && !dlopen(text, RTLD_NOW | RTLD_NOLOAD));
+	return NULL;
+}
+
+/* Loads, runs and unloads a plugin `count` times, by turns here and in a thread that then ends. */
+static void plugins(void)
+{
+	for (long i = 0; i < count; i++) {
+		if (i % 2)
+			pthread_join(start_thread(use_plugin, (void *)i), NULL);
+		else
+			use_plugin((void *)i);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario verbs[] = {
@@ -308,6 +383,12 @@ int main(int argc, char **argv)
 		{ "fsize", limit_file_size },
 		{ "wait", wait_for_line },
 		{ "forever", forever },
+		{ "steady", steady },
+		{ "close", close_everything },
+		{ "user", change_user },
+		{ "chroot", change_root },
+		{ "allow", allow_only },
+		{ "plugin", plugins },
 	};
 
 	for (rest = argv + 1; rest < argv + argc; rest++) {
