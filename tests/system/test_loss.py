@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import Server, attach
+from harness import Server, attach, run, seatrace_binary
 
 
 def test_five_million_pairs_flat_out():
@@ -16,6 +16,8 @@ def test_five_million_pairs_flat_out():
     trace = recorder.stop()
     assert trace.info["lost_events"] == 0
     assert trace.counts == {"work": 5_000_000}
+    # Less than one round of its events takes once decoded.
+    run("prlimit", f"--data={24 << 20}", seatrace_binary(), "report", trace.path)
 
 
 @pytest.mark.parametrize("afterwards", [0, 100], ids=["loss-at-the-end", "loss-in-the-middle"])

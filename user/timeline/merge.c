@@ -113,25 +113,41 @@ void merge__deinit(struct merge *merge)
 	decoder__free(merge->decoder);
 }
 
+static s64 earliest_time(const struct clock_map *clocks, const struct chunk_header *header)
+{
+	s64 first = time_from_wire(header->first_ns), time;
+
+	if (!header->first_tick)
+		return first;
+	/* The clock point after it has yet to come, so allow for a slope that is off. */
+	time = clock_map__line(clocks, BATCH_CLOCK_COUNTER, header->first_tick).time - NS_PER_MS;
+	/* One point gives no slope at all, so the events may be as early as it is. */
+	if (clocks->points.count == 1)
+		time = MIN(time, (s64)clocks->points.items[0].monotonic);
+	return MIN(first, time);
+}
+
+void timeline__retime_waiting(struct timeline *timeline)
+{
+	struct heap old = timeline->merge.waiting;
+
+	timeline->merge.waiting = (struct heap){};
+	vec_for_each(node, &old.nodes) {
+		const struct chunk *chunk = container_of(*node, struct waiting_chunk, node)->chunk;
+
+		(*node)->key = earliest_time(&timeline->clocks, &chunk->header);
+		heap__push(&timeline->merge.waiting, *node);
+	}
+	vec_free(&old.nodes);
+}
+
 void timeline__enqueue(struct timeline *timeline, const struct chunk *chunk)
 {
 	struct waiting_chunk *waiting = xmalloc(sizeof(*waiting));
-	s64 first = time_from_wire(chunk->header.first_ns);
 	struct merge *merge = &timeline->merge;
 
-	if (chunk->header.first_tick) {
-		/* The clock point after it has yet to come, so allow for a slope that is off. */
-		s64 time = clock_map__line(&timeline->clocks, BATCH_CLOCK_COUNTER,
-					   chunk->header.first_tick)
-				   .time -
-			   NS_PER_MS;
-
-		/* One point gives no slope at all, so the events may be as early as it is. */
-		if (timeline->clocks.points.count == 1)
-			time = MIN(time, (s64)timeline->clocks.points.items[0].monotonic);
-		first = MIN(first, time);
-	}
-	waiting->node = (struct heap_node){ .key = first, .rank = merge->next_rank++ };
+	waiting->node = (struct heap_node){ .key = earliest_time(&timeline->clocks, &chunk->header),
+					    .rank = merge->next_rank++ };
 	waiting->chunk = chunk__clone(chunk);
 	heap__push(&merge->waiting, &waiting->node);
 	merge->waiting_bytes += sizeof(*chunk) + chunk->header.stored_size;

@@ -49,6 +49,8 @@ void merge__init(struct merge *merge);
 void merge__deinit(struct merge *merge);
 
 void timeline__enqueue(struct timeline *timeline, const struct chunk *chunk);
+/* For when the counter's rate becomes known. Until then all chunks count as due at once. */
+void timeline__retime_waiting(struct timeline *timeline);
 /* When the first chunk that is still waiting begins, or INT64_MAX. */
 s64 merge__next_chunk_time(const struct merge *merge);
 /* Plays everything that came before `limit`. Returns false if it stopped short of that. */

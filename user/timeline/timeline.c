@@ -204,6 +204,7 @@ static void read_definitions(struct timeline *timeline, const struct chunk *chun
 
 static void read_clock_point(struct timeline *timeline, const struct chunk *chunk)
 {
+	size_t known = timeline->clocks.points.count;
 	struct clock_point point;
 
 	if (chunk->header.stored_size < sizeof(point))
@@ -212,6 +213,8 @@ static void read_clock_point(struct timeline *timeline, const struct chunk *chun
 	if (!timeline->clocks.points.count)
 		timeline->summary.real_offset = (s64)(point.real - point.monotonic);
 	clock_map__add(&timeline->clocks, &point);
+	if (known == 1 && timeline->clocks.points.count == 2)
+		timeline__retime_waiting(timeline);
 }
 
 static void play_and_ring(struct timeline *timeline, s64 limit)
