@@ -43,11 +43,28 @@ static __attribute__((noinline)) void begin_in_full(const struct long_begin *beg
 	code__add_stack();
 }
 
+static inline u64 id_bits(const __itt_id *id)
+{
+	return id->d1 | id->d2 | id->d3;
+}
+
 /* Apart from task_begin, which would otherwise set up a stack frame for every task. */
 static __attribute__((noinline)) void begin_named(const __itt_domain *domain, __itt_id id,
 						  __itt_id parent, const __itt_string_handle *name)
 {
-	begin_in_full(&(struct long_begin){ domain, NULL, 0, &id, &parent, name, NULL });
+	u64 domain_bits = domain__short_bits(domain), name_bits = string__short_bits(name);
+
+	if (gate__detours() == DETOUR_CLOCK && !gate__has_tracers() && domain_bits && name_bits &&
+	    !(id_bits(&id) | id_bits(&parent)))
+		emit_short(SHORT_BEGIN | domain_bits | name_bits);
+	else
+		begin_in_full(&(struct long_begin){ domain, NULL, 0, &id, &parent, name, NULL });
+}
+
+/* Nonzero if a task cannot take the short way. It is one word, so that one branch tests it. */
+static inline u64 obstacles(u64 listeners)
+{
+	return listeners / ((u64)ONLY_RECORDERS + 1) | gate__detours();
 }
 
 static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -59,12 +76,9 @@ static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 		return;
 	domain_bits = domain__short_bits(domain);
 	name_bits = string__short_bits(name);
-	if (unlikely(listeners > ONLY_RECORDERS || !domain_bits || !name_bits ||
-		     gate__detours() & ~DETOUR_CLOCK ||
-		     (id.d1 | id.d2 | id.d3 | parent.d1 | parent.d2 | parent.d3)))
+	if (unlikely(!domain_bits || !name_bits ||
+		     obstacles(listeners) | id_bits(&id) | id_bits(&parent)))
 		begin_named(domain, id, parent, name);
-	else if (unlikely(gate__detours()))
-		emit_short(SHORT_BEGIN | domain_bits | name_bits);
 	else
 		emit_short_quickly(SHORT_BEGIN | domain_bits | name_bits);
 }
@@ -118,7 +132,7 @@ static void task_end(const __itt_domain *domain)
 
 	if (!listeners)
 		return;
-	if (likely(listeners <= ONLY_RECORDERS && !gate__detours()))
+	if (likely(!obstacles(listeners)))
 		emit_short_quickly(SHORT_END);
 	else
 		task_end_ex(domain, NULL, 0);
