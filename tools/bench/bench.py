@@ -33,7 +33,7 @@ ROWS = [
     Row("- with 64 threads", "pair 64 threads", "ns", "pair seatrace", 1.1),
     Row("- through Intel's static part", "pair intel", "ns", "floor"),
     Row("- through `INTEL_SEA_SAVE_TO`", "pair folder", "ns", "floor", 2),
-    Row("- Tracy, with no viewer", "pair tracy", "ns", "floor"),
+    Row("- Tracy, to a viewer that discards", "pair tracy", "ns", "floor"),
     Row("- uftrace", "pair uftrace", "ns", "floor"),
     Row("- LTTng-UST", "pair lttng", "ns", "floor"),
     Row("Application and recorder CPU, per pair", "cpu seatrace", "ns", "cpu uftrace", 1 / 3),

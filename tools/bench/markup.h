@@ -24,8 +24,14 @@
 
 #define TRACY_ENABLE
 #include <tracy/TracyC.h>
+#include <unistd.h>
 
-#define set_up()
+static void set_up(void)
+{
+	for (int tries = 0; tries < 5000 && !TracyCIsConnected; tries++)
+		usleep(1000);
+}
+
 #define NESTED_PAIR(outer, inner)                          \
 	do {                                               \
 		TracyCZoneN(around, "task" #outer, 1);     \

@@ -11,13 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from running import Run, expect_count, remove, run, size_of, words
-from tracers import Seatrace, record_with_lttng, record_with_uftrace
+from tracers import Seatrace, record_with_lttng, record_with_uftrace, run_with_tracy
 
 Figures = Iterator[tuple[str, float]]
 
 PAIRS = 5_000_000
 PIPE_LOOPS = 200_000
-STEPS = 2_000
 TRACE = Path("trace")
 
 
@@ -55,9 +54,7 @@ class Measures:
         yield from self.costs("uftrace", result)
         result = record_with_lttng(TRACE.resolve(), *self.work("-lttng"), tasks=PAIRS)
         yield from self.costs("lttng", result)
-        # With no viewer attached the client only queues its events, which flatters it.
-        quiet = {"TRACY_NO_SAMPLING": 1, "TRACY_NO_SYS_TRACE": 1, "TRACY_NO_INVARIANT_CHECK": 1}
-        yield "pair tracy", float(run(*self.work("-tracy"), env=quiet).output)
+        yield "pair tracy", float(run_with_tracy(*self.work("-tracy")).output)
 
     def dormant(self) -> Figures:
         yield self.floor()
@@ -150,9 +147,12 @@ class Measures:
 
     def real(self) -> Figures:
         """oneDNN marks a product on each of its threads."""
-        for program, task, each in (("matmul", "matmul", 2), ("stencil", " parallel ", 1)):
-            command = ["env", "OMP_NUM_THREADS=2", self.programs / program, STEPS]
+        for program, steps, task, each in (
+            ("matmul", 2_000, "matmul", 2),
+            ("stencil", 10_000, " parallel ", 1),
+        ):
+            command = ["env", "OMP_NUM_THREADS=2", self.programs / program, steps]
             for _ in range(3):
                 yield f"{program} untraced", float(run(*command).output) / 1e3
-                result = self.seatrace.record(TRACE, *command, tasks=each * STEPS, name=task)
+                result = self.seatrace.record(TRACE, *command, tasks=each * steps, name=task)
                 yield f"{program} seatrace", float(result.output) / 1e3

@@ -5,13 +5,21 @@ import json
 import os
 import re
 import signal
+import socket
+import struct
 import subprocess
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from running import Run, expect_count, remove, run
+
+TRACY_PORT = 8086
+TRACY_PROTOCOL = 76  # of Tracy 0.13
+TRACY_WELCOME = b"\x01"
 
 
 class Seatrace:
@@ -88,4 +96,31 @@ def record_with_lttng(trace: Path, *command: object, tasks: int) -> Run:
         run("lttng", "--no-sessiond", "destroy", env=home)
     counts = run("babeltrace2", trace, "-c", "sink.utils.counter", "-p", "step=+0").output
     expect_count(str(trace), int(re.findall(r"(\d+) Event message", counts)[0]), 2 * tasks)
+    return result
+
+
+def discard_tracy_events() -> bytes:
+    """Stands in for a viewer, without which the client would only pile up its events."""
+    for _ in range(10_000):
+        with suppress(ConnectionRefusedError), socket.socket() as viewer:
+            viewer.connect(("127.0.0.1", TRACY_PORT))
+            viewer.sendall(b"TracyPrf" + struct.pack("<I", TRACY_PROTOCOL))
+            answer = viewer.recv(1)
+            # The client waits for a last word from its viewer, or for it to hang up.
+            viewer.settimeout(0.5)
+            with suppress(TimeoutError, ConnectionResetError):
+                while viewer.recv(1 << 20):
+                    pass
+            return answer
+        time.sleep(0.001)
+    return b""
+
+
+def run_with_tracy(*command: object) -> Run:
+    settings = {"TRACY_NO_SAMPLING": 1, "TRACY_NO_SYS_TRACE": 1, "TRACY_NO_INVARIANT_CHECK": 1}
+    with ThreadPoolExecutor(1) as pool:
+        answer = pool.submit(discard_tracy_events)
+        result = run(*command, env=settings)
+    if answer.result() != TRACY_WELCOME:
+        raise ConnectionError("Tracy's client refused the viewer; check TRACY_PROTOCOL")
     return result
