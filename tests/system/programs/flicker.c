@@ -33,7 +33,7 @@ static int load_program(volatile __u64 **fired)
 	int map = (int)syscall(SYS_bpf, BPF_MAP_CREATE, &array,
 			       offsetof(union bpf_attr, inner_map_fd));
 	struct bpf_insn code[] = {
-		{ .code = BPF_LD | BPF_DW | BPF_IMM,
+		{ .code = BPF_LD | BPF_DW,
 		  .dst_reg = 1,
 		  .src_reg = BPF_PSEUDO_MAP_VALUE,
 		  .imm = map },

@@ -112,7 +112,8 @@ static void interrupted(void)
 
 	handle("handler");
 	test_domain();
-	signal(SIGALRM, on_alarm);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm, .sa_flags = SA_RESTART },
+		  NULL);
 	ualarm(100, 100);
 	for (rounds = 0; handled < count; rounds++) {
 		snprintf(name, sizeof(name), "%ld", rounds);
