@@ -75,8 +75,8 @@ static bool is_selected(const struct function_sites *sites, u64 address)
 static void add_function(struct function_sites *sites, struct function_symbol symbol, char *name)
 {
 	const char *module = basename(sites->path);
-	u64 hashes[] = { hash_bytes(module, strlen(module)), hash_bytes(name, strlen(name)) };
-	u64 id = hash_bytes(hashes, sizeof(hashes)) >> CALL_FLAG_BITS ?: 1;
+	u64 hashes[] = { lasting_hash(module, strlen(module)), lasting_hash(name, strlen(name)) };
+	u64 id = lasting_hash(hashes, sizeof(hashes)) >> CALL_FLAG_BITS ?: 1;
 
 	vec_push(&sites->functions, (struct probed_function){ symbol, name, id });
 }

@@ -19,6 +19,11 @@ u64 hash_bytes(const void *data, size_t size)
 	return XXH3_64bits_withSeed(data, size, seed);
 }
 
+u64 lasting_hash(const void *data, size_t size)
+{
+	return XXH3_64bits(data, size);
+}
+
 static size_t home_slot(const struct map *map, u64 key)
 {
 	u64 mixed = (key ^ seed) * 0x9e3779b97f4a7c15;

@@ -31,6 +31,8 @@ void map__free_values(struct map *map);
  * to collide; for the same reason, sort whatever a walk over a map yields before showing it.
  */
 u64 hash_bytes(const void *data, size_t size);
+/* XXH3-64 with no seed, for what goes into a file and must be the same in every run. */
+u64 lasting_hash(const void *data, size_t size);
 
 /* The map must not change during the walk. */
 #define map_for_each(entry, map)                                               \
