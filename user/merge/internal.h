@@ -2,7 +2,8 @@
 /*
  * The parts of a merge, in the order of its passes: input.c reads facts and clock points, align.c
  * finds each input's host and times, runs.c notes which events of which threads it has, and
- * rewrite.c renumbers its records. The kernel's events then pass through repeats.c.
+ * rewrite.c renumbers its records. The kernel's events then pass through repeats.c,
+ * which leaves probed calls to calls.c.
  */
 #pragma once
 

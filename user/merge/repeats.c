@@ -4,7 +4,7 @@
  * copies are paired by what they say, within a short window. A chunk stays open until its last
  * event has left the window, since a better copy may yet come.
  */
-#include "merge/internal.h"
+#include "merge/calls.h"
 #include "store/codec.h"
 #include "util/heap.h"
 
@@ -42,6 +42,7 @@ struct repeats {
 	struct map newest; /* sightings, by key */
 	struct sighting *first, *last;
 	s64 window;
+	struct calls calls;
 };
 
 struct repeats *repeats__new(struct merger *merger, struct chunk_sink out)
@@ -83,10 +84,6 @@ static u64 key_of(const struct record *record, u32 cpu)
 		/* sched_wakeup fires on another CPU than sched_waking, for the same wake-up. */
 		parts[1] = ((const struct record_wake *)record)->woken_tid;
 		parts[2] = 0;
-	} else if (record->kind == RECORD_CALL && record__as(record, struct record_call)) {
-		/* Each recorder counts calls for itself. */
-		parts[2] = ((const struct record_call *)record)->site;
-		parts[3] = ((const struct record_call *)record)->sp;
 	} else if ((record->kind < RECORD_FORK || record->kind > RECORD_EXISTS) &&
 		   record->kind != RECORD_BLOCKING) {
 		parts[3] = hash_bytes(record + 1, record__size(record) - sizeof(*record));
@@ -135,6 +132,16 @@ static void look_at(struct repeats *repeats, struct open_chunk *chunk)
 	map__put(&repeats->newest, key, seen);
 }
 
+static void look_at_call(struct repeats *repeats, struct open_chunk *chunk)
+{
+	struct input *input = repeats->merger->inputs.items[chunk->header.source];
+
+	if (calls__admit(&repeats->calls, input, (struct record_call *)chunk->next))
+		return;
+	chunk->next->kind = KIND_OF_DROPPED;
+	input->repeated_records++;
+}
+
 /* Keys never go back, whatever the input holds, so no sighting outlives its chunk. */
 static void step(struct repeats *repeats, struct open_chunk *chunk)
 {
@@ -171,7 +178,11 @@ static int play_until(struct repeats *repeats, s64 limit)
 
 		forget_before(repeats, node->key - repeats->window);
 		if (chunk->next) {
-			look_at(repeats, chunk);
+			if (chunk->next->kind == RECORD_CALL &&
+			    record__as(chunk->next, struct record_call))
+				look_at_call(repeats, chunk);
+			else
+				look_at(repeats, chunk);
 			step(repeats, chunk);
 		} else {
 			err = close_chunk(repeats, chunk);
@@ -219,6 +230,7 @@ void repeats__free(struct repeats *repeats)
 		free(container_of(*node, struct open_chunk, node));
 	vec_free(&repeats->chunks.nodes);
 	map__free(&repeats->newest);
+	calls__deinit(&repeats->calls);
 	chunk_builder__deinit(&repeats->builder);
 	decoder__free(repeats->decoder);
 	free(repeats);
