@@ -59,11 +59,16 @@ def assert_stands_alone(trace):
 def test_one_slow_request_among_a_million(server):
     options = ["--flight", "4K", "--trigger", "request", "--over", "300ms", "-g"]
     recorder = attach(server.pid, options=options)
+    witness = attach(server.pid, options=["--sched", "none"])
     server.ask("backend", "-")
     server.ask("serve", "-", 900_000)
     server.ask("slow", "-")
     server.ask("serve", "-", 99_999)
-    last = recorder.stop()
+    last, whole = recorder.stop(), witness.stop()
+    assert whole.counts["request"] == 1_000_000
+    # In the size that was asked for. The buffer holds more while a trigger may need it.
+    wraps = whole.info["size_bytes"] // 4096
+    assert wraps >= 100
     assert "dumps: 1 written, 0 lost, 0 suppressed" in last.summary
     (path,) = numbered(recorder)
     dump = Trace(path)
