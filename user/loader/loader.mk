@@ -17,8 +17,10 @@ $(O)/gen/itt_entry_points.h: $(LOADER_TABLE)
 	$(Q)awk -v output=list -f $(LOADER_TABLE) > $@
 
 $(LOADER_OBJS) $(DEFAULT_COLLECTOR_OBJ): $(O)/gen/itt_entry_points.h
-# Programs link these with any compiler and flags, so they need no sanitizer's library and no LTO.
-$(LOADER_OBJS) $(DEFAULT_COLLECTOR_OBJ): ALL_CFLAGS += -fPIC -fno-sanitize=all -fno-lto
+# Programs link these with any compiler and flags, so they need no sanitizer's library, no gcov
+# and no LTO.
+$(LOADER_OBJS) $(DEFAULT_COLLECTOR_OBJ): \
+	ALL_CFLAGS := $(filter-out --coverage,$(ALL_CFLAGS)) -fPIC -fno-sanitize=all -fno-lto
 
 $(DEFAULT_COLLECTOR_OBJ): user/loader/default_collector.c
 	$(say) CC $<
