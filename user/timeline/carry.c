@@ -87,13 +87,20 @@ static void carry_process(struct carrier *carrier, const struct process_node *pr
 			carry_span(carrier, node);
 }
 
-static void carry_thread(struct carrier *carrier, const struct thread_node *node)
+static void carry_name(struct carrier *carrier, const struct thread *thread)
 {
-	const struct thread *thread = &node->thread;
 	struct record_thread_name name = {
 		.head = { RECORD_HEAD(RECORD_THREAD_NAME, name), thread->tid, carrier->time },
 		.pid = thread->process->pid,
 	};
+
+	memcpy(name.name, thread->name, strnlen(thread->name, sizeof(name.name) - 1));
+	carry(carrier, &name.head);
+}
+
+static void carry_thread(struct carrier *carrier, const struct thread_node *node)
+{
+	const struct thread *thread = &node->thread;
 	const struct record_position position = {
 		.head = { RECORD_HEAD(RECORD_POSITION, position), thread->tid, carrier->time },
 		.pid = thread->process->pid,
@@ -104,10 +111,6 @@ static void carry_thread(struct carrier *carrier, const struct thread_node *node
 		.hidden = node->stack->hidden,
 	};
 
-	if (node->has_own_name) {
-		memcpy(name.name, thread->name, strnlen(thread->name, sizeof(name.name) - 1));
-		carry(carrier, &name.head);
-	}
 	carry_stack(carrier, &node->own_stack);
 	if (node->last_event_time)
 		carry(carrier, &position.head);
@@ -165,6 +168,9 @@ int timeline__carry(struct timeline *timeline, s64 time, struct chunk_builder *d
 		if (is_alive(*node))
 			carrier.err = carrier.err ?: describe(definitions, &(*node)->thread, time);
 	carrier.err = carrier.err ?: chunk_builder__flush(definitions);
+	vec_for_each(node, &timeline->threads.threads)
+		if (is_alive(*node) && (*node)->has_own_name)
+			carry_name(&carrier, &(*node)->thread);
 	vec_for_each(process, &timeline->threads.processes)
 		carry_process(&carrier, *process);
 	vec_for_each(node, &timeline->threads.threads)
