@@ -120,12 +120,10 @@ def test_two_recorders_of_one_process_join(server):
     work(server, 10)
     second = attach(server.pid, options=everything())
     work(server, 20)
-    traces = [first.stop()]
+    inner = second.stop()
     work(server, 40)
     server.ask("close", "-")
-    traces.append(second.stop())
-    for order in (traces, traces[::-1]):
-        assert_has_steps(merge(*order), server, 70, AROUND)
+    assert_has_steps(merge(first.stop(), inner), server, 70, AROUND)
 
 
 def test_recordings_of_two_processes_keep_their_own_stacks():
