@@ -21,6 +21,18 @@ def pytest_collection_modifyitems(config, items):
             unwanted = [item for item in items if item.get_closest_marker(marker)]
             config.hook.pytest_deselected(items=unwanted)
             items[:] = [item for item in items if item not in unwanted]
+    items.sort(key=lambda item: "guest" in getattr(item, "fixturenames", ()))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def guest_runs(request):
+    """Guests start with the first test, and the last tests wait for them."""
+    from harness.guests import GuestRuns
+
+    waiting = [item for item in request.session.items if "guest" in item.fixturenames]
+    runs = GuestRuns(item.callspec.params["guest"] for item in waiting)
+    yield runs
+    runs.end()
 
 
 @pytest.fixture(autouse=True)

@@ -18,6 +18,7 @@ def server():
 
 
 @pytest.mark.also_in_guest
+@pytest.mark.on_many_cpus
 def test_has_old_names_and_every_new_event(server):
     recorder = attach(server.pid)
     server.emit("old", 10)

@@ -44,6 +44,7 @@ def test_no_daemon_of_many_is_missed():
 
 
 @pytest.mark.also_in_guest
+@pytest.mark.on_many_cpus
 def test_attach_follows_children_but_not_a_bystander():
     target, bystander = Server(), Server()
     bystander.emit("earlier", 1)

@@ -287,6 +287,7 @@ def test_a_damaged_trace_dat_gets_a_message():
 
 
 @pytest.mark.only_in_guest
+@pytest.mark.in_one_guest
 @pytest.mark.patience(400)
 def test_trace_cmd():
     marker = INSTANCES / "ours/trace_marker"
@@ -306,7 +307,6 @@ def test_trace_cmd():
     assert merged.counts == TASKS
     assert merged.row("outer")["unknown_ns"] == 0
 
-    old = ["--file-version", "6", "--compression", "none", "-o", "6.dat"]
-    run("trace-cmd", "convert", "-i", "7.dat", *old)
+    run("trace-cmd", "record", "--file-version", "6", "-o", "6.dat", "-B", "ours", *events, *app)
     assert Trace(Path("6.dat")).counts == TASKS
     assert re.search("damaged", complaint(Path("7.dat").read_bytes()[:-3000], status=1))

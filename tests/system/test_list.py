@@ -20,6 +20,7 @@ class Namespace:
         init.stdout.readline()
         links = f"/proc/{init.pid}/ns"
         self.enter = ["nsenter", f"--pid={links}/pid_for_children", f"--mount={links}/mnt"]
+        self.enter.append(f"--root=/proc/{init.pid}/root")  # a guest's tests run in a chroot
 
     def serve(self, library, *prefix, path=None):
         named = ["env", f"INTEL_LIBITTNOTIFY64={library}"] if library else []

@@ -104,6 +104,7 @@ def rings_of(pid, kind):
 
 @pytest.mark.only_in_guest
 @pytest.mark.parametrize("at_first", ["0", "1"], ids=["offline-at-first", "offline-for-a-moment"])
+@pytest.mark.on_many_cpus
 def test_cpu_that_comes_online(last_cpu, at_first):
     cpu, switch = last_cpu
     switch.write_text(at_first)

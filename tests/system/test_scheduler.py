@@ -55,6 +55,7 @@ def test_timer_wakes_from_an_interrupt_and_blames_no_thread():
 
 
 @pytest.mark.also_in_guest
+@pytest.mark.on_many_cpus
 def test_futex_wake_names_the_waker():
     trace = record(program("scheduling"), "futex")
     (told,) = trace.told

@@ -129,6 +129,7 @@ def test_attach_lets_go_of_a_deleted_copy_once_it_is_unused():
 
 
 @pytest.mark.only_in_guest
+@pytest.mark.on_many_cpus
 def test_whole_machine():
     first, boxed, bystander = Server(), container(), Server(with_collector=False)
     first.emit("before", 5)

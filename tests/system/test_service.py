@@ -13,6 +13,7 @@ UNIT = "seatrace-flight.service"
 
 
 @pytest.mark.only_in_guest
+@pytest.mark.in_one_guest
 @pytest.mark.patience(400)
 def test_service_records_dumps_and_stops():
     """The guest has no init, so this is root's user manager, which can apply the same sandbox."""
@@ -60,5 +61,6 @@ def test_service_records_dumps_and_stops():
     wait_until(lambda: is_ready() and Path("seatrace/flight.data.1").exists())
     systemctl("stop")
     assert systemctl("show", "-P", "Result") == "success"
-    assert Trace(Path("seatrace/flight.data.1")).counts == {"early": 100, "late": 10}
+    dump = Trace(Path("seatrace/flight.data.1"))
+    assert dump.counts == {"early": 100, "late": 10}, (Path("log").read_text(), dump.info)
     assert Trace(Path("seatrace/flight.data")).info["complete"]

@@ -28,6 +28,7 @@ def test_ending(ending, status, more):
     assert trace.info["lost_events"] == 0
 
 
+@pytest.mark.on_many_cpus
 def test_thread_that_still_spins_at_stop():
     server = Server()
     server.emit("earlier", 0)

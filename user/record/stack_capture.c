@@ -16,7 +16,7 @@
 /* With more than this unwritten the thread waits, and BPF counts what then does not fit. */
 #define MAX_FINISHED_BYTES (16U << 20)
 /* One stack in this many must be cut short before that is worth a warning. */
-#define STUCK_RARITY 100
+#define STUCK_RARITY 20
 
 struct finished {
 	byte_vec definitions;
