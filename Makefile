@@ -40,7 +40,7 @@ COLLECTOR_OBJS := $(call objects,user/collector)
 # All that reads and writes traces, and needs no kernel.
 CORE_OBJS := $(call objects,user/util user/store user/symbols user/import user/timeline \
 	 user/merge user/analyze user/export)
-CORE_LIBS = $(shell $(PKG_CONFIG) --libs libtraceevent sqlite3 zlib libzstd libdw libelf) -l:libstdc++.so.6 -lm
+CORE_LIBS = $(shell $(PKG_CONFIG) --libs libtraceevent sqlite3 zlib libzstd libdw libelf) -liberty -lm
 RECORD_OBJS := $(call objects,user/record)
 RECORD_LIBS = $(shell $(PKG_CONFIG) --libs libbpf libelf libtracefs)
 CLI_OBJS := $(call objects,user/flight user/cli)

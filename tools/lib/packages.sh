@@ -4,7 +4,8 @@
 
 # Debian packages
 BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev
-	libsqlite3-dev libtracecmd-dev libtraceevent-dev libtracefs-dev libxxhash-dev systemtap-sdt-dev)
+	libsqlite3-dev libtracecmd-dev libtraceevent-dev libtracefs-dev libxxhash-dev systemtap-sdt-dev
+	libiberty-dev)
 BINDING_PACKAGES=(openjdk-17-jdk-headless python3-pip python3-setuptools python3-wheel)
 TEST_PACKAGES=("${BINDING_PACKAGES[@]}"
 	g++ graphviz mandoc linux-perf sqlite3 libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
@@ -19,7 +20,7 @@ BENCH_PACKAGES=(iproute2 time uftrace lttng-tools liblttng-ust-dev babeltrace2 l
 
 # Debian's arm64 packages for the cross build, which are unpacked and never installed
 ARM64_PACKAGES=(libbpf-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev libsqlite3-dev libtracecmd-dev
-	libtraceevent-dev libtracefs-dev libxxhash-dev systemtap-sdt-dev libcmocka-dev libstdc++6)
+	libtraceevent-dev libtracefs-dev libxxhash-dev systemtap-sdt-dev libcmocka-dev libiberty-dev)
 
 # conda-forge packages, each unpacked into a folder of its own, without its dependencies
 declare -A CONDA_PACKAGES=(

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "symbols/elf_file.h"
 #include "symbols/x86.h"
 #include "util/file.h"
 #include "util/log.h"
@@ -38,7 +39,7 @@ int code_file__init(struct code_file *file, int fd, const char *path,
 	GElf_Ehdr header;
 
 	*file = (struct code_file){ .fd = fd, .symbols = symbol_file__read(fd, path, opener) };
-	file->elf = file->symbols ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+	file->elf = file->symbols ? open_elf(fd) : NULL;
 	if (!file->elf || !gelf_getehdr(file->elf, &header) ||
 	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
 		return fail(

@@ -3,6 +3,8 @@
 
 #include <fnmatch.h>
 
+#include "symbols/demangle.h"
+
 #define MAX_NEAR_MATCHES 5
 #define MAX_COMPARED_LENGTH 128
 

@@ -3,8 +3,10 @@
 
 #include <ctype.h>
 #include <elfutils/libdwelf.h>
-#include <gelf.h>
+#include <limits.h>
 
+#include "symbols/demangle.h"
+#include "symbols/elf_file.h"
 #include "util/vec.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -12,11 +14,6 @@
 #define MAX_TABLE_BYTES (256U << 20)
 /* The kernel gives no sizes. Code that came after its list must not take a far name. */
 #define MAX_KERNEL_FUNCTION (64U << 10)
-/* The demangler recurses, and its output can be exponential in its input. */
-#define MAX_MANGLED_LENGTH 1024
-
-/* From the C++ runtime. */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
 
 struct symbol {
 	u64 address;
@@ -34,22 +31,10 @@ struct symbol_file {
 	VEC(struct symbol) symbols;
 	byte_vec names;
 	struct build_id build_id;
+	u64 bytes_read;
 	bool has_full_table;
 	bool is_list;
 };
-
-/* The file is read and not mapped: its owner could shorten it under a mapping. */
-static Elf *open_elf(int fd)
-{
-	Elf *elf;
-
-	elf_version(EV_CURRENT);
-	elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-	if (elf && elf_kind(elf) == ELF_K_ELF)
-		return elf;
-	elf_end(elf);
-	return NULL;
-}
 
 static struct build_id read_build_id(Elf *elf)
 {
@@ -62,13 +47,14 @@ static struct build_id read_build_id(Elf *elf)
 	return id;
 }
 
-static Elf_Data *read_section(Elf_Scn *section)
+static Elf_Data *read_section(struct symbol_file *file, Elf_Scn *section, size_t limit)
 {
 	GElf_Shdr header;
 	Elf_Data *data;
 
-	if (!section || !gelf_getshdr(section, &header) || header.sh_size > MAX_TABLE_BYTES)
+	if (!section || !gelf_getshdr(section, &header) || header.sh_size > limit)
 		return NULL;
+	file->bytes_read += header.sh_size;
 	data = elf_getdata(section, NULL);
 	return data && data->d_buf ? data : NULL;
 }
@@ -101,6 +87,7 @@ static void read_tables(struct symbol_file *file, Elf *elf)
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
+	/* A file has at most one table of each type. */
 	while (!file->has_full_table && (section = elf_nextscn(elf, section))) {
 		Elf_Data *table, *strings;
 
@@ -108,13 +95,34 @@ static void read_tables(struct symbol_file *file, Elf *elf)
 		    (header.sh_type != SHT_SYMTAB &&
 		     (header.sh_type != SHT_DYNSYM || has_dynamic_table)))
 			continue;
-		table = read_section(section);
-		strings = read_section(elf_getscn(elf, header.sh_link));
+		table = read_section(file, section, MAX_TABLE_BYTES);
+		strings = read_section(file, elf_getscn(elf, header.sh_link), MAX_TABLE_BYTES);
 		if (table && strings)
 			read_table(file, table, strings);
 		has_dynamic_table |= header.sh_type == SHT_DYNSYM;
 		file->has_full_table = table && strings && header.sh_type == SHT_SYMTAB;
+		if (header.sh_type == SHT_SYMTAB)
+			break;
 	}
+}
+
+/* libdw's function for this would read a section of any size. */
+static const char *read_debug_link(struct symbol_file *file, Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	while (!elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section)) &&
+	       gelf_getshdr(section, &header)) {
+		const Elf_Data *data;
+
+		if (strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".gnu_debuglink") != 0)
+			continue;
+		data = read_section(file, section, PATH_MAX);
+		return data && memchr(data->d_buf, '\0', data->d_size) ? data->d_buf : NULL;
+	}
+	return NULL;
 }
 
 /* Frees `path`. */
@@ -136,12 +144,11 @@ static void read_debug_file(struct symbol_file *file, Elf *elf, const char *path
 {
 	const char *id = file->build_id.text, *slash = strrchr(path, '/'), *link;
 	int folder = slash ? (int)(slash - path) : 0;
-	GElf_Word checksum;
 
 	if (*id)
 		try_debug_file(file, opener,
 			       xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2));
-	link = dwelf_elf_gnu_debuglink(elf, &checksum);
+	link = read_debug_link(file, elf);
 	if (!link)
 		return;
 	try_debug_file(file, opener, xasprintf("%.*s/%s", folder, path, link));
@@ -214,6 +221,11 @@ size_t symbol_file__bytes(const struct symbol_file *file)
 	return file->symbols.count * sizeof(struct symbol) + file->names.count;
 }
 
+u64 symbol_file__bytes_read(const struct symbol_file *file)
+{
+	return file->bytes_read;
+}
+
 void symbol_file__free(struct symbol_file *file)
 {
 	if (!file)
@@ -226,18 +238,6 @@ void symbol_file__free(struct symbol_file *file)
 const char *symbol_file__build_id(const struct symbol_file *file)
 {
 	return file->build_id.text;
-}
-
-char *demangle(char *name)
-{
-	char *plain = !strncmp(name, "_Z", 2) && strlen(name) <= MAX_MANGLED_LENGTH
-			      ? __cxa_demangle(name, NULL, NULL, NULL)
-			      : NULL;
-
-	if (!plain)
-		return name;
-	free(name);
-	return plain;
 }
 
 bool symbol_file__has_full_table(const struct symbol_file *file)
@@ -282,7 +282,7 @@ char *symbol_file__name_at(const struct symbol_file *file, u64 address)
 
 	if (!symbol_file__function_at(file, address, &function))
 		return NULL;
-	name = xstrdup(function.name);
+	name = xasprintf("%.*s", MAX_PLAIN_LENGTH, function.name);
 	if (!file->is_list)
 		name[strcspn(name, "@")] = '\0'; /* its version */
 	return demangle(name);

@@ -26,6 +26,8 @@ enum symbol_list {
 
 /* Skips lines that make no sense, and a last one that is not ended. */
 struct symbol_file *symbol_file__parse(const char *text, enum symbol_list list);
+/* What it took to make it. */
+u64 symbol_file__bytes_read(const struct symbol_file *file);
 void symbol_file__free(struct symbol_file *file);
 /* The memory that its symbols take; 0 if it has none. */
 size_t symbol_file__bytes(const struct symbol_file *file);
@@ -49,6 +51,3 @@ bool symbol_file__function(const struct symbol_file *file, size_t index,
 			   struct function_symbol *function);
 bool symbol_file__function_at(const struct symbol_file *file, u64 address,
 			      struct function_symbol *function);
-
-/* Takes over `name`, and returns it demangled if it is C++. */
-char *demangle(char *name);

@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
+#include "symbols/elf_file.h"
 #include "util/vec.h"
 
 /* As DWARF numbers them. */
@@ -50,14 +51,10 @@ struct unwind_table *unwind_table__read(int fd)
 {
 	struct unwind_table *table;
 	GElf_Phdr segment;
-	Elf *elf;
+	Elf *elf = open_elf(fd);
 
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (!elf || elf_kind(elf) != ELF_K_ELF) {
-		elf_end(elf);
+	if (!elf)
 		return NULL;
-	}
 	table = xcalloc(1, sizeof(*table));
 	table->elf = elf;
 	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
