@@ -2,30 +2,29 @@
 #include "record/collector_file.h"
 
 #include <fcntl.h>
-#include <gelf.h>
 
+#include "symbols/elf_file.h"
 #include "util/log.h"
 
 #define COLLECTOR_NAME "libseatrace.so.1"
-#define MAX_SECTION_SIZE (1U << 20)
+#define MAX_SECTION_BYTES (1U << 20) /* of all together */
 
 typedef bool section_test(Elf *elf, const GElf_Shdr *header, Elf_Data *data, const char *wanted);
 
-/* The file is read and not mapped: its owner could shorten it under a mapping. */
 static bool any_section(int fd, u32 type, section_test *test, const char *wanted)
 {
 	Elf_Scn *section = NULL;
 	bool found = false;
 	GElf_Shdr header;
 	Elf_Data *data;
-	Elf *elf;
+	Elf *elf = open_elf(fd);
+	u64 allowance = MAX_SECTION_BYTES;
 
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
 	while (elf && !found && (section = elf_nextscn(elf, section))) {
 		if (!gelf_getshdr(section, &header) || header.sh_type != type ||
-		    header.sh_size > MAX_SECTION_SIZE)
+		    header.sh_size > allowance)
 			continue;
+		allowance -= header.sh_size;
 		data = elf_getdata(section, NULL);
 		found = data && data->d_buf && test(elf, &header, data, wanted);
 	}

@@ -4,9 +4,11 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdarg.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 
 #include "util/file.h"
@@ -187,6 +189,16 @@ void procfs__for_each_mapping(pid_t id, void (*visit)(void *context, const struc
 }
 
 /* Opening a device or a FIFO can block, or do things, so the kind of file is checked first. */
+/* Their files look regular, but a read can take a message away or reach a device. */
+static bool is_kernel_interface(int fd)
+{
+	struct statfs system;
+
+	return fstatfs(fd, &system) || system.f_type == PROC_SUPER_MAGIC ||
+	       system.f_type == SYSFS_MAGIC || system.f_type == DEBUGFS_MAGIC ||
+	       system.f_type == TRACEFS_MAGIC;
+}
+
 static int reopen_if_regular(int path_fd)
 {
 	struct stat status;
@@ -194,7 +206,7 @@ static int reopen_if_regular(int path_fd)
 
 	if (path_fd < 0)
 		return -errno;
-	if (!fstat(path_fd, &status) && S_ISREG(status.st_mode)) {
+	if (!fstat(path_fd, &status) && S_ISREG(status.st_mode) && !is_kernel_interface(path_fd)) {
 		char *path = xasprintf("/proc/self/fd/%d", path_fd);
 
 		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
