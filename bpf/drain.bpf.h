@@ -19,6 +19,8 @@
 /* With interrupts off, as in the scheduler, only a little may be copied at a time. */
 #define NAME_BLOCKS_IN_PASSING 2
 #define NAME_BLOCKS_AT_LEISURE 1024
+/* A claim to more would let a program wrap the count of loss around, and hide that of others. */
+#define MAX_MISSED_EVENTS 0xffffffffULL
 
 _Static_assert(NAME_BLOCK_SIZE <= MAX_COPY_BYTES && BATCH_WORDS * 8 <= MAX_COPY_BYTES,
 	       "a batch and a block of names must each fit in one record");
@@ -211,6 +213,8 @@ static __always_inline bool header_is_sane(const struct batch_header *header, u6
 	u64 start = batch_fill_words(cursor), end = batch_fill_words(header->fill);
 
 	if (sent <= header->first_event) {
+		if (header->first_event - sent > MAX_MISSED_EVENTS)
+			return false;
 		sent = header->first_event;
 		start = 0;
 	}

@@ -24,10 +24,11 @@ void chunk_builder__deinit(struct chunk_builder *builder)
 	builder->encoder = NULL;
 }
 
+/* 0 stands for none, so a batch whose base a program has zeroed must not bring it back. */
 static void lower(u64 *earliest, u64 time)
 {
 	if (!*earliest || time < *earliest)
-		*earliest = time;
+		*earliest = time ?: 1;
 }
 
 int chunk_builder__add(struct chunk_builder *builder, const struct record *record)
