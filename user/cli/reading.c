@@ -37,6 +37,8 @@ const struct anomaly_words anomaly_words[ANOMALIES] = {
 	[ANOMALY_TOO_MANY_OPEN] = { "too_many_open", "spans cut because too many were open" },
 	[ANOMALY_TOO_MANY_ARGUMENTS] = { "too_many_arguments", "arguments beyond a span's limit" },
 	[ANOMALY_MALFORMED] = { "malformed", "events that could not be decoded" },
+	[ANOMALY_OVER_BUDGET] = { "over_budget",
+				  "events and blocks of names left out to bound memory" },
 };
 
 static void print_help(const struct command_syntax *syntax)

@@ -49,6 +49,16 @@ void past__set_host(struct past *past, const struct chunk *chunk)
 	timeline__feed(past->timeline, chunk);
 }
 
+/* What the timeline had no room for is not kept here either. */
+static bool is_over_budget(const struct past *past, const struct record *record)
+{
+	/* A symbol begins as a block of names does. */
+	const struct record_names *names = record__as(record, struct record_names);
+
+	return (record->kind == RECORD_NAMES || record->kind == RECORD_SYMBOL) && names &&
+	       timeline__lacks_names(past->timeline, names->pid, names->image);
+}
+
 static void remember_definitions(struct past *past, const struct chunk *chunk)
 {
 	u64 *words = xmalloc(chunk->header.size);
@@ -57,7 +67,8 @@ static void remember_definitions(struct past *past, const struct chunk *chunk)
 
 	if (decoder__decode(past->decoder, chunk, words, &cursor))
 		while ((record = record_cursor__next(&cursor)))
-			definitions__add(&past->definitions, record);
+			if (!is_over_budget(past, record))
+				definitions__add(&past->definitions, record);
 	free(words);
 }
 

@@ -17,6 +17,10 @@
 
 #define START_SIZE (64 << 10)
 #define GZIP_MAGIC "\x1f\x8b"
+#define GZIP_WINDOW_BITS (16 + MAX_WBITS)
+/* How far gzip data may unpack: a trace is compressed already, and a text shrinks some 20 times. */
+#define MAX_UNPACKED_TRACE(packed) ((1U << 20) + 16 * (packed))
+#define MAX_UNPACKED_OTHER(packed) ((64U << 20) + 200 * (packed))
 
 struct format {
 	recognizer_fn *recognize;
@@ -72,46 +76,132 @@ static int copy_failure(const char *name, int error)
 		    strerror(error));
 }
 
-static int copy_unpacked(gzFile in, int out, const char *name)
-{
+/* Input that may be gzip data. zlib's own reader cannot tell how much it has taken from a pipe. */
+struct packed_input {
+	int fd;
+	z_stream stream;
+	u64 taken;
+	bool is_gzip;
+	bool is_between_members;
+	bool is_over;
+	int read_error;
+	const char *flaw; /* of the gzip data, or NULL */
 	u8 buffer[START_SIZE];
-	bool is_first = true;
-	int got, err;
+};
 
-	while ((got = gzread(in, buffer, sizeof(buffer))) > 0) {
+static void refill(struct packed_input *in)
+{
+	z_stream *stream = &in->stream;
+	ssize_t got;
+
+	stream->next_in = in->buffer;
+	/* The magic number must come whole. */
+	do {
+		got = read(in->fd, in->buffer + stream->avail_in, START_SIZE - stream->avail_in);
+		stream->avail_in += MAX(got, 0);
+	} while (got < 0 ? errno == EINTR : got && in->taken + stream->avail_in < 2);
+	in->read_error = got < 0 ? errno : 0;
+	if (!in->taken)
+		in->is_gzip = stream->avail_in >= 2 && !memcmp(in->buffer, GZIP_MAGIC, 2);
+	in->taken += stream->avail_in;
+}
+
+static void inflate_some(struct packed_input *in)
+{
+	int result;
+
+	/* As gzip does, pass over what follows the last member. */
+	if (in->is_between_members &&
+	    (!in->stream.avail_in || *in->stream.next_in != (u8)GZIP_MAGIC[0])) {
+		in->is_over = true;
+		return;
+	}
+	result = inflate(&in->stream, Z_NO_FLUSH);
+	in->is_between_members = result == Z_STREAM_END;
+	if (result == Z_STREAM_END) {
+		inflateReset(&in->stream);
+	} else if (result != Z_OK) {
+		in->flaw = result == Z_BUF_ERROR ? "cut off" : "damaged";
+		in->is_over = true;
+	}
+}
+
+static void pass_some(struct packed_input *in)
+{
+	z_stream *stream = &in->stream;
+	u32 size = MIN(stream->avail_in, stream->avail_out);
+
+	stream->next_out = mempcpy(stream->next_out, stream->next_in, size);
+	stream->next_in += size;
+	stream->avail_in -= size;
+	stream->avail_out -= size;
+	in->is_over = !size;
+}
+
+/* Returns less than `size` only at the end. */
+static size_t read_unpacked(struct packed_input *in, u8 *to, size_t size)
+{
+	in->stream.next_out = to;
+	in->stream.avail_out = size;
+	while (in->stream.avail_out && !in->is_over && !in->read_error) {
+		if (!in->stream.avail_in)
+			refill(in);
+		if (in->is_gzip)
+			inflate_some(in);
+		else
+			pass_some(in);
+	}
+	return size - in->stream.avail_out;
+}
+
+static int copy_unpacked(struct packed_input *in, int out, const char *name)
+{
+	const struct format *format = NULL;
+	u8 buffer[START_SIZE];
+	u64 total = 0;
+	size_t got;
+	int err;
+
+	while ((got = read_unpacked(in, buffer, sizeof(buffer)))) {
 		/* What is no trace may also have no end. */
-		if (is_first && !recognize(buffer, got))
+		format = format ?: recognize(buffer, got);
+		if (!format && in->flaw)
+			break;
+		if (!format)
 			return not_a_trace(name);
-		is_first = false;
+		total += got;
+		if (total > (format->import ? MAX_UNPACKED_OTHER(in->taken)
+					    : MAX_UNPACKED_TRACE(in->taken)))
+			return fail(
+				EFBIG,
+				"%s unpacks to more than a recording of its size does, and is refused; if you trust it, unpack it with gunzip",
+				name);
 		err = write_fully(out, buffer, got);
 		if (err)
 			return copy_failure(name, -err);
 	}
-	gzerror(in, &err);
-	if (err == Z_ERRNO)
-		return fail(errno, "cannot read %s: %s", name, strerror(errno));
-	if (err && is_first)
+	if (in->read_error)
+		return fail(in->read_error, "cannot read %s: %s", name, strerror(in->read_error));
+	if (in->flaw && !format)
 		return fail(EINVAL, "cannot unpack %s: its gzip data is damaged; copy it again",
 			    name);
-	if (err)
+	if (in->flaw)
 		log_warning("%s: its gzip data is %s. What could be unpacked is used", name,
-			    err == Z_BUF_ERROR ? "cut off" : "damaged");
+			    in->flaw);
 	return 0;
 }
 
 /* Trades `fd` for that of a plain copy. Every format is read more than once, or out of order. */
 static int unpack(int fd, const char *name)
 {
-	gzFile in = gzdopen(fd, "rb");
-	int copy, err;
+	struct packed_input in = { .fd = fd };
+	int copy = open_temporary_file(), err;
 
-	if (!in) {
-		close(fd);
-		return copy_failure(name, ENOMEM);
-	}
-	copy = open_temporary_file();
-	err = copy < 0 ? copy_failure(name, -copy) : copy_unpacked(in, copy, name);
-	gzclose(in);
+	if (inflateInit2(&in.stream, GZIP_WINDOW_BITS) != Z_OK)
+		out_of_memory();
+	err = copy < 0 ? copy_failure(name, -copy) : copy_unpacked(&in, copy, name);
+	inflateEnd(&in.stream);
+	close(fd);
 	if (err)
 		close_fd(&copy);
 	return err ?: copy;

@@ -15,6 +15,8 @@ struct trace_header {
 
 #define CHUNK_MAGIC 0x4b4843f5 /* "\xf5CHK" */
 #define CHUNK_MAX_SIZE (16U << 20)
+/* Decoded bytes for each byte of a chunk, header included. Writers pad what would go beyond it. */
+#define CHUNK_MAX_EXPANSION 256
 #define CHUNK_NO_CPU UINT32_MAX
 #define CHUNK_MAX_CPUS 65536
 
@@ -60,6 +62,13 @@ struct chunk_sink {
 static inline int chunk_sink__write(const struct chunk_sink *sink, const struct chunk *chunk)
 {
 	return sink->write(sink->context, chunk);
+}
+
+/* The least that a payload which decodes to `size` may take. */
+static inline size_t least_stored_size(size_t size)
+{
+	return MAX(size / CHUNK_MAX_EXPANSION, sizeof(struct chunk_header)) -
+	       sizeof(struct chunk_header);
 }
 
 /* Sets the magic and both checksums. */

@@ -140,6 +140,16 @@ static ZSTD_CCtx *compressor(int level)
 	return context;
 }
 
+/* With a frame that zstd skips. */
+static void pad_payload(byte_vec *payload, size_t least)
+{
+	u32 frame[] = { ZSTD_MAGIC_SKIPPABLE_START, least - payload->count };
+
+	vec_append(payload, frame, sizeof(frame));
+	memset(stream_end(payload, frame[1]), 0, frame[1]);
+	payload->count += frame[1];
+}
+
 void encoder__finish(struct encoder *encoder, struct chunk *chunk)
 {
 	ZSTD_CCtx *zstd = compressor(encoder->is_hurried ? HURRIED_LEVEL : USUAL_LEVEL);
@@ -162,6 +172,8 @@ void encoder__finish(struct encoder *encoder, struct chunk *chunk)
 		payload->count += size;
 		encoder->streams[i].count = 0;
 	}
+	if (payload->count < least_stored_size(encoder->size))
+		pad_payload(payload, least_stored_size(encoder->size));
 	chunk->header.codec = CODEC_RECORDS;
 	chunk->header.size = encoder->size;
 	chunk->header.stored_size = payload->count;

@@ -6,6 +6,8 @@
 #include "util/units.h"
 
 #define SCAN_STEP 16384
+/* Damaged chunks can overlap, and each is read in vain. Real damage stays far below this. */
+#define MAX_WASTE(file_size) ((u64)4 * ((file_size) + CHUNK_MAX_SIZE))
 
 struct trace_reader {
 	int fd;
@@ -15,6 +17,7 @@ struct trace_reader {
 	off_t end; /* as it was when opened, so that every pass sees the same chunks */
 	VEC(u64) payload;
 	u64 damaged_bytes;
+	u64 wasted_bytes;
 	bool saw_end;
 	bool has_warned;
 };
@@ -22,6 +25,14 @@ struct trace_reader {
 static int read_failure(const struct trace_reader *reader, int error)
 {
 	return fail(error, "cannot read %s: %s", reader->name, strerror(error));
+}
+
+int trace_reader__refuse(const struct trace_reader *reader, const char *what)
+{
+	return fail(
+		EFBIG,
+		"%s has more %s than a recording of its size can, and is refused; record it again, or ask its sender to",
+		reader->name, what);
 }
 
 static int read_trace_header(struct trace_reader *reader, off_t start)
@@ -124,7 +135,14 @@ static int read_payload(struct trace_reader *reader, struct chunk *chunk)
 	if (got < 0)
 		return read_failure(reader, (int)-got);
 	chunk->payload = reader->payload.items;
-	return (size_t)got == size && chunk__payload_is_valid(chunk);
+	if ((size_t)got == size && chunk__payload_is_valid(chunk))
+		return size >= least_stored_size(chunk->header.size)
+			       ? 1
+			       : trace_reader__refuse(reader, "compressed data");
+	reader->wasted_bytes += size;
+	if (reader->wasted_bytes > MAX_WASTE(reader->end))
+		return trace_reader__refuse(reader, "damaged chunks");
+	return 0;
 }
 
 int trace_reader__next(struct trace_reader *reader, u32 kinds, struct chunk *chunk)
@@ -164,7 +182,7 @@ int trace_reader__next(struct trace_reader *reader, u32 kinds, struct chunk *chu
 void trace_reader__rewind(struct trace_reader *reader)
 {
 	reader->position = reader->first_chunk;
-	reader->damaged_bytes = 0;
+	reader->damaged_bytes = reader->wasted_bytes = 0;
 }
 
 bool trace_reader__is_complete(const struct trace_reader *reader)

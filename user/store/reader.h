@@ -24,4 +24,6 @@ void trace_reader__rewind(struct trace_reader *reader);
 bool trace_reader__is_complete(const struct trace_reader *reader);
 /* Says what is wrong with an incomplete trace, once per reader. */
 void trace_reader__warn_if_incomplete(struct trace_reader *reader);
+/* Fails, saying that the trace has more of `what` than a recording of its size can. */
+int trace_reader__refuse(const struct trace_reader *reader, const char *what);
 u64 trace_reader__size(const struct trace_reader *reader);

@@ -191,12 +191,21 @@ bool timeline__has_image(const struct timeline *timeline, u32 pid, u32 image)
 	return map__get(&timeline->names.images, (u64)pid << 32 | image);
 }
 
+bool timeline__lacks_names(const struct timeline *timeline, u32 pid, u32 number)
+{
+	const struct image *image = map__get(&timeline->names.images, (u64)pid << 32 | number);
+
+	return image && image->lacks_names;
+}
+
 static struct thread_node *thread_on_track(struct timeline *timeline, const struct record *head,
 					   u32 pid, u32 image, u32 track)
 {
 	struct thread_node *thread = timeline__find_thread(timeline, pid, head->tid, NO_CPU);
+	const struct track_node *newest = thread->process->tracks;
 
 	timeline__set_track(timeline, thread, names__image(&timeline->names, pid, image), track);
+	timeline->budget.carried_tracks += thread->process->tracks != newest;
 	return thread;
 }
 

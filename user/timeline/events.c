@@ -132,15 +132,12 @@ static void begin_batch(struct timeline *timeline, struct batch_cursor *cursor)
 	skip_unwanted_events(cursor);
 }
 
-void timeline__play_events(struct timeline *timeline, struct batch_cursor *cursor, s64 until)
+static void play_events(struct timeline *timeline, struct batch_cursor *cursor, s64 until)
 {
-	struct span_edge edge = { .kind = SPAN_TASK };
+	struct span_edge edge = { .kind = SPAN_TASK, .thread = cursor->thread };
 	const u64 *at;
 	u64 played = 0;
 
-	if (!cursor->thread)
-		begin_batch(timeline, cursor);
-	edge.thread = cursor->thread;
 	for (at = cursor->at; at < cursor->end; played++) {
 		u64 word = *at;
 		s64 time = batch_cursor__time(cursor, word);
@@ -172,4 +169,33 @@ void timeline__play_events(struct timeline *timeline, struct batch_cursor *curso
 		timeline->summary.itt_events += played;
 		edge.thread->process->process.itt_events += played;
 	}
+}
+
+/* The thread's sequence stays behind, so that no task is paired across the gap. */
+static bool skip_if_over_budget(struct timeline *timeline, struct batch_cursor *cursor)
+{
+	const struct record_batch *record = cursor->record;
+
+	if (timeline__can_afford(timeline,
+				 names__image(&timeline->names, record->pid, record->image),
+				 ACCOUNT_EVENTS))
+		return false;
+	timeline->summary.anomalies[ANOMALY_OVER_BUDGET] += record->count;
+	cursor->at = cursor->end;
+	return true;
+}
+
+void timeline__play_events(struct timeline *timeline, struct batch_cursor *cursor, s64 until)
+{
+	u64 before = timeline->names.bytes;
+
+	if (!cursor->thread) {
+		if (skip_if_over_budget(timeline, cursor))
+			return;
+		begin_batch(timeline, cursor);
+	}
+	play_events(timeline, cursor, until);
+	if (cursor->at == cursor->end || timeline->names.bytes != before ||
+	    timeline->budget.image_steps)
+		timeline__charge_events(timeline, cursor->image, before);
 }

@@ -8,6 +8,7 @@
 #define FLOW_DOMAIN "tbb.flow"
 #define EVENT_PREFIX "FGA::DATAID::"
 #define MAX_FLOW_PARTS 262144
+#define MAX_PART_NAME 512
 /* Programs put the number of a message in an event's text, and a name is kept for ever. */
 #define MAX_EVENT_NAMES 1024
 
@@ -105,7 +106,8 @@ static void rename_part(struct timeline *timeline, const struct long_event *even
 
 	if (!part)
 		return;
-	part->name = names__text(&timeline->names, event->payload, event->size);
+	timeline->summary.anomalies[ANOMALY_TRUNCATED_NAME] += event->size > MAX_PART_NAME;
+	part->name = names__text(&timeline->names, event->payload, MIN(event->size, MAX_PART_NAME));
 	metadata->id_label = &timeline__label(timeline, metadata->label->domain, part->name)->label;
 }
 

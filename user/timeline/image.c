@@ -73,7 +73,8 @@ static bool is_settled(const struct id_table *table, u32 id)
 
 bool image__defines(const struct image *image, u32 domain, u32 name)
 {
-	return is_settled(&image->domains, domain) && is_settled(&image->others, name);
+	return image->lacks_names ||
+	       (is_settled(&image->domains, domain) && is_settled(&image->others, name));
 }
 
 static struct definition *definition_of(struct image *image, u32 id)
@@ -160,16 +161,29 @@ static void define(struct timeline *timeline, struct image *image, const struct 
 		timeline->summary.anomalies[ANOMALY_TRUNCATED_NAME]++;
 }
 
+static bool has_room_for_names(struct timeline *timeline, struct image *image)
+{
+	image->lacks_names |= !timeline__can_afford(timeline, image, ACCOUNT_NAMES);
+	timeline->summary.anomalies[ANOMALY_OVER_BUDGET] += image->lacks_names;
+	return !image->lacks_names;
+}
+
 void timeline__define_names(struct timeline *timeline, const struct record_names *record)
 {
 	struct image *image = names__image(&timeline->names, record->pid, record->image);
 	struct name_cursor cursor = name_cursor__of(record);
+	u64 cost = record__size(&record->head), before = timeline->names.bytes;
+	size_t definitions = image->definitions.count;
 	const struct name_entry *entry;
 
 	image->last_used = MAX(image->last_used, time_from_wire(record->head.time));
 	image->last_used = MAX(image->last_used, timeline->now);
-	while ((entry = name_cursor__next(&cursor)))
+	if (!has_room_for_names(timeline, image))
+		return;
+	for (; (entry = name_cursor__next(&cursor)); cost += TEXT_COST)
 		define(timeline, image, entry);
+	cost += (image->definitions.count - definitions) * DEFINITION_COST;
+	timeline__charge_names(timeline, image, cost, before);
 	if (cursor.at != cursor.end)
 		timeline->summary.anomalies[ANOMALY_MALFORMED]++;
 }
@@ -177,9 +191,14 @@ void timeline__define_names(struct timeline *timeline, const struct record_names
 void timeline__define_symbol(struct timeline *timeline, const struct record_symbol *record)
 {
 	struct image *image = names__image(&timeline->names, record->pid, record->image);
+	size_t size = record__size(&record->head);
+	u64 before = timeline->names.bytes;
 
+	if (!has_room_for_names(timeline, image))
+		return;
 	definition_of(image, record->id)->symbol = names__text(
-		&timeline->names, record->name, record__size(&record->head) - sizeof(*record));
+		&timeline->names, record->name, MIN(size - sizeof(*record), NAME_MAX_LENGTH));
+	timeline__charge_names(timeline, image, size + TEXT_COST + DEFINITION_COST, before);
 }
 
 static const char *resolve(struct timeline *timeline, const struct id_table *table, u32 id)
@@ -197,10 +216,14 @@ const char *timeline__domain_of(struct timeline *timeline, const struct image *i
 	return resolve(timeline, &image->domains, id);
 }
 
-const char *image__range_name(const struct image *image, u64 address)
+const char *timeline__range_name(struct timeline *timeline, const struct image *image, u64 address)
 {
 	const struct code_range *found = NULL;
 
+	if (!timeline__may_search_for_image(timeline, image->ranges.count)) {
+		timeline->summary.anomalies[ANOMALY_UNNAMED]++;
+		return NULL;
+	}
 	vec_for_each(range, &image->ranges)
 		if (address - range->start < range->size && (!found || range->id > found->id))
 			found = range;
@@ -215,7 +238,7 @@ const char *timeline__name_of(struct timeline *timeline, const struct image *ima
 	if (!code || code->kind != NAME_CODE)
 		return text;
 	if (!code->symbol)
-		code->symbol = image__range_name(image, code->address)
+		code->symbol = timeline__range_name(timeline, image, code->address)
 				       ?: code->place
 				       ?: names__format(&timeline->names, "0x%" PRIx64, code->address);
 	return code->symbol;

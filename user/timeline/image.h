@@ -2,6 +2,7 @@
 /* What one process has defined between two execs: its names, and what is known by address or id. */
 #pragma once
 
+#include "timeline/budget.h"
 #include "timeline/model.h"
 #include "util/map.h"
 #include "util/vec.h"
@@ -50,6 +51,10 @@ struct image {
 	struct map modules;	 /* the names of those that are loaded by now, by their start */
 	struct map methods;	 /* likewise, of the JIT API */
 	s64 last_used;		 /* when its latest names or events were copied */
+	u64 charged[ACCOUNTS];
+	u64 made_bytes; /* by its events; in a live timeline, since the last sweep */
+	u64 track_count;
+	bool lacks_names; /* some were over the budget */
 	bool is_kept;
 };
 
@@ -67,4 +72,4 @@ bool image__defines(const struct image *image, u32 domain, u32 name);
 const char *timeline__domain_of(struct timeline *timeline, const struct image *image, u32 id);
 const char *timeline__name_of(struct timeline *timeline, const struct image *image, u32 id);
 /* The JIT method or module at an address, or NULL. */
-const char *image__range_name(const struct image *image, u64 address);
+const char *timeline__range_name(struct timeline *timeline, const struct image *image, u64 address);

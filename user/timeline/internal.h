@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "timeline/budget.h"
 #include "timeline/calls.h"
 #include "timeline/clock.h"
 #include "timeline/hosts.h"
@@ -36,6 +37,7 @@ struct timeline {
 	s64 complete_until;
 	s64 alarm; /* or INT64_MAX */
 	struct sweeps sweeps;
+	struct budget budget;
 	bool is_live;
 	bool ignores_stacks;
 	bool is_patient; /* playing stops at a batch whose names have not all arrived */

@@ -204,7 +204,7 @@ static bool on_code(struct timeline *timeline, struct long_event *event)
 	name = map__remove(loaded, point.address);
 	if (!event->name) {
 		/* An unload gives only the address, and the load may precede the recording. */
-		name = name ?: image__range_name(event->image, point.address);
+		name = name ?: timeline__range_name(timeline, event->image, point.address);
 		if (name)
 			point.label = &timeline__label(timeline, point.label->domain, name)->label;
 	} else if (loaded->count < MAX_LOADED_CODE) {

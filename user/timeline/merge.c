@@ -3,6 +3,7 @@
 
 /* Beyond this, order gives way to memory. A thousand busy CPUs stay below it. */
 #define MAX_DECODED_BYTES (512U << 20)
+#define TURNS_PER_BUDGET_CHECK 64
 /* Ties go to events, since a batch is copied before the switch or exit that caused the copy. */
 #define RECORD_RANK (UINT64_C(1) << 63)
 
@@ -64,6 +65,7 @@ static void drop_first_batch(struct merge *merge, struct queue *queue)
 
 	queue->first = batch->later;
 	release_chunk(merge, batch->chunk);
+	merge->decoded_bytes -= sizeof(*batch);
 	free(batch);
 	if (queue->first) {
 		queue->first->earlier = NULL;
@@ -158,13 +160,16 @@ s64 merge__next_chunk_time(const struct merge *merge)
 	return heap__first(&merge->waiting) ? heap__first(&merge->waiting)->key : INT64_MAX;
 }
 
-static void insert_batch(struct queue *queue, struct queued_batch *batch)
+static void insert_batch(struct budget *budget, struct queue *queue, struct queued_batch *batch)
 {
 	struct queued_batch *earlier = queue->last;
 
 	/* A batch that has begun to play stays first. */
-	while (earlier && !earlier->cursor.thread && earlier->cursor.latest > batch->cursor.latest)
+	while (earlier && !earlier->cursor.thread &&
+	       earlier->cursor.latest > batch->cursor.latest) {
 		earlier = earlier->earlier;
+		budget->steps++;
+	}
 	batch->earlier = earlier;
 	batch->later = earlier ? earlier->later : queue->first;
 	*(earlier ? &earlier->later : &queue->first) = batch;
@@ -188,6 +193,7 @@ static void queue_batch(struct timeline *timeline, struct open_chunk *chunk,
 	};
 	batch->chunk = chunk;
 	chunk->users++;
+	merge->decoded_bytes += sizeof(*batch);
 	if (!queue) {
 		queue = xcalloc(1, sizeof(*queue));
 		queue->tid = record->head.tid;
@@ -195,7 +201,9 @@ static void queue_batch(struct timeline *timeline, struct open_chunk *chunk,
 		map__put(&merge->queues, queue->tid, queue);
 		heap__push(&merge->sources, &queue->source.node);
 	}
-	insert_batch(queue, batch);
+	insert_batch(&timeline->budget, queue, batch);
+	if (batch->later)
+		timeline__check_budget(timeline);
 	if (queue->first == batch) {
 		queue->source.node.key = next_event_time(&batch->cursor);
 		heap__update(&merge->sources, &queue->source.node);
@@ -208,7 +216,7 @@ static void queue_batches(struct timeline *timeline, struct open_chunk *chunk)
 	struct record_cursor cursor = chunk->cursor;
 	const struct record *record;
 
-	while ((record = record_cursor__next(&cursor))) {
+	while (!timeline->is_stopped && (record = record_cursor__next(&cursor))) {
 		if (record->kind == RECORD_THREAD_NAME) {
 			name = record__as(record, struct record_thread_name);
 		} else if (record__as_batch(record)) {
@@ -284,6 +292,8 @@ bool timeline__play_until(struct timeline *timeline, s64 limit)
 		s64 chunk_time = merge__next_chunk_time(merge), rival;
 		struct source *source;
 
+		if (++timeline->budget.turns % TURNS_PER_BUDGET_CHECK == 0)
+			timeline__check_budget(timeline);
 		if (chunk_time < limit && (!first || (chunk_time <= first->key &&
 						      merge->decoded_bytes < MAX_DECODED_BYTES))) {
 			open_next_chunk(timeline);

@@ -274,7 +274,8 @@ enum anomaly {
 	ANOMALY_TOO_DEEP,	 /* a task nested beyond the limit */
 	ANOMALY_TOO_MANY_OPEN,	 /* a span cut to make room for others */
 	ANOMALY_TOO_MANY_ARGUMENTS,
-	ANOMALY_MALFORMED, /* an event or record that could not be decoded */
+	ANOMALY_MALFORMED,   /* an event or record that could not be decoded */
+	ANOMALY_OVER_BUDGET, /* a block of names or an event of a process that asks for too much */
 	ANOMALIES,
 };
 

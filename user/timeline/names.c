@@ -29,6 +29,7 @@ const char *names__text(struct names *names, const char *text, size_t limit)
 		if (!strncmp(node->text, text, length) && !node->text[length])
 			return node->text;
 	node = xmalloc(sizeof(*node) + length + 1);
+	names->bytes += length + TEXT_COST;
 	node->is_kept = false;
 	memcpy(node->text, text, length);
 	node->text[length] = '\0';
@@ -67,6 +68,7 @@ const struct label_node *timeline__label(struct timeline *timeline, const char *
 	*node = (struct label_node){ .label = { domain, name,
 						indexes__take(&names->label_indexes) },
 				     .is_selected = !glob || !fnmatch(glob, domain, 0) };
+	names->bytes += LABEL_COST;
 	map__put(&names->labels, key, node);
 	return node;
 }

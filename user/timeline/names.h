@@ -25,6 +25,7 @@ struct names {
 	struct map images; /* by pid and image number */
 	struct indexes label_indexes;
 	const char *empty;
+	u64 bytes; /* the cost of all texts and labels ever made */
 	struct label_cache_slot {
 		const struct image *image;
 		u64 ids;

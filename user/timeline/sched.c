@@ -252,9 +252,11 @@ static void on_loss(struct timeline *timeline, const struct record_loss *record,
 		return;
 	/* The missing events may have concerned any thread, even one on another CPU. */
 	if (record->what == LOSS_SCHED) {
-		if (timeline->now >= timeline->blind_until)
+		if (timeline->now >= timeline->blind_until) {
+			timeline->budget.steps += timeline->threads.threads.count;
 			vec_for_each(thread, &timeline->threads.threads)
 				enter_state(timeline, *thread, STATE_UNKNOWN);
+		}
 		timeline->blind_until = MAX(timeline->blind_until, until);
 	}
 	timeline__add_loss(timeline, &(struct loss){ .what = record->what,
@@ -269,8 +271,10 @@ static void on_coverage(struct timeline *timeline, const struct record_coverage 
 	coverage__add(&timeline->coverage, record);
 	if (record->until > record->head.time)
 		return;
+	timeline->budget.steps += timeline->threads.threads.count;
 	vec_for_each(thread, &timeline->threads.threads)
-		if (!has_known_states(timeline, *thread))
+		if ((*thread)->thread.state != STATE_UNKNOWN &&
+		    !has_known_states(timeline, *thread))
 			enter_state(timeline, *thread, STATE_UNKNOWN);
 }
 

@@ -4,6 +4,13 @@
 /* Some programs give many open spans one id, so a search among those is bounded. */
 #define MAX_SEARCH 256
 #define MAX_TENTATIVE_TWINS 32
+#define STEPS_PER_TRACK 8 /* each is a miss in the cache */
+/* What a process may still have when others have used up the common limit, and all such together.
+ */
+#define RESERVED_SPANS 1024
+#define RESERVED_ARGUMENT_BYTES (64U << 10)
+#define MAX_SPANS_WITH_RESERVES ((size_t)3 * MAX_OPEN_SPANS)
+#define MAX_ARGUMENT_BYTES_WITH_RESERVES ((size_t)2 * MAX_ARGUMENT_BYTES)
 
 void spans__deinit(struct spans *spans)
 {
@@ -20,6 +27,13 @@ static inline void read_states(const struct thread_node *thread, s64 time,
 			       s64 totals[THREAD_STATES])
 {
 	state_log__read(&thread->states, thread->thread.state, time, totals);
+}
+
+static inline bool has_room(const struct spans *spans, const struct process_node *process,
+			    size_t limit)
+{
+	return spans->open_count < limit || (process->open_count < RESERVED_SPANS &&
+					     spans->open_count < MAX_SPANS_WITH_RESERVES);
 }
 
 static inline struct span_node *open_span(struct timeline *timeline, const struct span_edge *edge)
@@ -48,6 +62,8 @@ static inline struct span_node *open_span(struct timeline *timeline, const struc
 	span->arguments = NULL;
 	read_states(edge->thread, edge->time, span->state_ns);
 	node->thread = edge->thread;
+	node->process = edge->thread->process;
+	node->process->open_count++;
 	node->argument_count = 0;
 	node->is_selected = edge->label->is_selected && edge->thread->process->is_selected;
 	node->is_shown = false;
@@ -92,12 +108,15 @@ static size_t argument_size(const struct value *value)
 	return sizeof(struct argument) + (size_t)value->count * value_type_size(value->type);
 }
 
-static void free_arguments(struct spans *spans, const struct argument *argument)
+static void free_arguments(struct spans *spans, struct span_node *node)
 {
+	const struct argument *argument = node->span.arguments;
+
 	while (argument) {
 		const struct argument *next = argument->next;
 
 		spans->argument_bytes -= argument_size(&argument->value);
+		node->process->argument_bytes -= argument_size(&argument->value);
 		free((void *)argument);
 		argument = next;
 	}
@@ -120,10 +139,11 @@ static inline void close_span(struct timeline *timeline, struct span_node *node,
 	if (node->is_shown && timeline->observer.span_end)
 		timeline->observer.span_end(timeline->observer.context, span);
 	if (unlikely(span->arguments))
-		free_arguments(&timeline->spans, span->arguments);
+		free_arguments(&timeline->spans, node);
 	node->next = timeline->spans.free;
 	timeline->spans.free = node;
 	timeline->spans.open_count--;
+	node->process->open_count--;
 }
 
 static inline void set_top(struct task_stack *stack, struct span_node *top, u64 hidden)
@@ -141,8 +161,8 @@ void timeline__begin_task(struct timeline *timeline, const struct span_edge *edg
 	u32 depth = stack->top ? stack->top->span.depth + 1 : 0;
 	struct span_node *node;
 
-	if (unlikely(depth >= MAX_TASK_DEPTH ||
-		     timeline->spans.open_count >= (size_t)2 * MAX_OPEN_SPANS)) {
+	if (unlikely(depth >= MAX_TASK_DEPTH || !has_room(&timeline->spans, edge->thread->process,
+							  (size_t)2 * MAX_OPEN_SPANS))) {
 		timeline->summary.anomalies[ANOMALY_TOO_DEEP]++;
 		stack->hidden++;
 		return;
@@ -250,10 +270,12 @@ void timeline__cut_track(struct timeline *timeline, struct thread_node *thread, 
 
 void timeline__cut_tracks(struct timeline *timeline, struct thread_node *thread, s64 time)
 {
-	for (struct track_node *track = thread->process->tracks; track; track = track->next)
+	for (struct track_node *track = thread->process->tracks; track; track = track->next) {
+		timeline->budget.image_steps += STEPS_PER_TRACK;
 		if (&track->stack == thread->stack ||
 		    (track->stack.top && track->stack.top->thread == thread))
 			cut_stack(timeline, &track->stack, time);
+	}
 }
 
 /* These need not end, so the observer learns of one only when it does. */
@@ -409,14 +431,13 @@ struct span_node *timeline__begin_span(struct timeline *timeline, const struct s
 		return NULL;
 	if (node)
 		end_open_span(timeline, node, edge);
-	if (timeline->spans.open_count >= MAX_OPEN_SPANS) {
+	if (!has_room(&timeline->spans, process, MAX_OPEN_SPANS)) {
 		timeline->summary.anomalies[ANOMALY_TOO_MANY_OPEN]++;
 		if (!process->oldest_span)
 			return NULL;
 		cut_span(timeline, process->oldest_span, timeline->now);
 	}
 	node = open_span(timeline, edge);
-	node->process = process;
 	node->key = key_of(edge);
 	node->scope = edge->scope;
 	node->newer_twin = NULL;
@@ -495,10 +516,13 @@ void timeline__add_argument(struct timeline *timeline, struct span_node *node, c
 			    const struct value *value)
 {
 	size_t size = argument_size(value);
+	size_t limit = node->process->argument_bytes < RESERVED_ARGUMENT_BYTES
+			       ? MAX_ARGUMENT_BYTES_WITH_RESERVES
+			       : MAX_ARGUMENT_BYTES;
 	struct argument *argument;
 
 	if (node->argument_count >= MAX_ARGUMENTS ||
-	    timeline->spans.argument_bytes + size > MAX_ARGUMENT_BYTES) {
+	    timeline->spans.argument_bytes + size > limit) {
 		timeline->summary.anomalies[ANOMALY_TOO_MANY_ARGUMENTS]++;
 		return;
 	}
@@ -511,6 +535,7 @@ void timeline__add_argument(struct timeline *timeline, struct span_node *node, c
 		node->span.arguments = argument;
 	node->last_argument = argument;
 	timeline->spans.argument_bytes += size;
+	node->process->argument_bytes += size;
 }
 
 static void show_stack(struct timeline *timeline, const struct task_stack *stack)

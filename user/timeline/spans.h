@@ -18,6 +18,7 @@ struct call_frame {
 struct span_node {
 	struct span span; /* state_ns holds the thread's totals at the begin, until the end */
 	struct thread_node *thread;
+	struct process_node *process;
 	struct span_node *next; /* the task around it, the next of the same id, or a free one */
 	struct argument *last_argument;
 	u64 hidden_below; /* the stack's `hidden` when it began */
@@ -32,7 +33,6 @@ struct span_node {
 	/* For other kinds than tasks. */
 	u64 key;
 	enum scope scope;
-	struct process_node *process;
 	struct span_node *newer_twin; /* the one of the same id whose `next` this is */
 	struct span_node *older, *newer;
 };

@@ -126,8 +126,8 @@ void timeline__note_code(struct timeline *timeline, const struct point *point)
 }
 
 /* A version is a process and its count of loads, so only the loads since the last search matter. */
-static const char *find_method(const struct methods *methods, u64 version,
-			       struct frame_definition *frame)
+static const char *find_method(struct timeline *timeline, const struct methods *methods,
+			       u64 version, struct frame_definition *frame)
 {
 	size_t count = methods ? methods->list.count : 0, news = count;
 
@@ -136,6 +136,10 @@ static const char *find_method(const struct methods *methods, u64 version,
 	else
 		frame->method = NULL;
 	frame->methods_version = version;
+	if (!timeline__may_search(timeline, news)) {
+		timeline->summary.anomalies[ANOMALY_UNNAMED]++;
+		return NULL;
+	}
 	for (size_t i = count; i-- > count - news;)
 		if (frame->address - methods->list.items[i].address < methods->list.items[i].size)
 			return frame->method = methods->list.items[i].name;
@@ -201,7 +205,7 @@ const struct stack *timeline__find_stack(struct timeline *timeline, const struct
 		frame = definition->frame;
 		if (definition->address) {
 			stack->methods_version = version;
-			method = find_method(methods, version, definition);
+			method = find_method(timeline, methods, version, definition);
 		}
 		if (method)
 			frame = (struct frame){ .function = method,

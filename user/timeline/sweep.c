@@ -28,6 +28,7 @@ static void keep_span(const struct span *span)
 {
 	timeline__keep_label(span->label);
 	timeline__keep_thread(span->thread);
+	timeline__keep_process(&container_of(span, struct span_node, span)->process->process);
 	timeline__keep_track(span->track);
 	for (const struct argument *argument = span->arguments; argument; argument = argument->next)
 		timeline__keep_name(argument->key);
@@ -164,8 +165,10 @@ static bool image_is_gone(const struct timeline *timeline, u32 pid, const struct
 static bool sweep_image(struct timeline *timeline, const struct map_entry *entry)
 {
 	struct image *image = entry->value;
+	bool is_gone = image_is_gone(timeline, entry->key >> 32, image);
 
-	if (image_is_gone(timeline, entry->key >> 32, image)) {
+	timeline__refund(timeline, image, is_gone);
+	if (is_gone) {
 		image__free(image);
 		return false;
 	}

@@ -5,6 +5,7 @@
 #define SYNC_DOMAIN "sync"
 #define UNNAMED_OBJECT "User Synchronization" /* as ITT calls it */
 #define MAX_SYNC_OBJECTS 262144
+#define MAX_OBJECT_NAME 512 /* the collector cuts them shorter still */
 
 struct sync_object {
 	const char *name;
@@ -59,7 +60,7 @@ static void rename_object(struct timeline *timeline, const struct long_event *ev
 	struct sync_object *object = make_object(event->image, address);
 	const char *name =
 		names__text(&timeline->names, (const char *)event->payload + sizeof(address),
-			    event->size - sizeof(address));
+			    MIN(event->size - sizeof(address), MAX_OBJECT_NAME));
 
 	if (!object) {
 		timeline->summary.anomalies[ANOMALY_UNNAMED]++;

@@ -170,6 +170,7 @@ void timeline__set_track(struct timeline *timeline, struct thread_node *thread, 
 			.process = thread->thread.process,
 			.index = indexes__take(&timeline->threads.track_indexes),
 		};
+		image->track_count++;
 		node->id = id;
 		node->stack.track = &node->track;
 		node->next = thread->process->tracks;

@@ -17,9 +17,11 @@ struct process_node {
 	/* Its open spans other than tasks, in the order they began. */
 	struct span_node *oldest_span, *newest_span;
 	struct track_node *tracks;
-	s64 forked_at;	 /* or 0 */
-	s64 image_since; /* its fork or latest exec, if that was seen */
-	s64 ended_at;	 /* or 0 */
+	size_t open_count;     /* of spans of all kinds */
+	size_t argument_bytes; /* on those */
+	s64 forked_at;	       /* or 0 */
+	s64 image_since;       /* its fork or latest exec, if that was seen */
+	s64 ended_at;	       /* or 0 */
 	bool is_kept;
 };
 

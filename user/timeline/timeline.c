@@ -172,7 +172,10 @@ static void read_definitions(struct timeline *timeline, const struct chunk *chun
 	const struct record *record;
 	bool is_decoded = decoder__decode(timeline->merge.decoder, chunk, words, &cursor);
 
-	while (is_decoded && (record = record_cursor__next(&cursor))) {
+	while (is_decoded && !timeline->is_stopped && (record = record_cursor__next(&cursor))) {
+		if (record->kind != RECORD_NAMES && record->kind != RECORD_SYMBOL)
+			timeline->budget.definition_bytes += record__size(record) + TEXT_COST;
+		timeline__check_budget(timeline);
 		if (timeline->ignores_stacks &&
 		    (record->kind == RECORD_FRAME || record->kind == RECORD_STACK))
 			continue;
@@ -334,16 +337,20 @@ static int feed_all(struct timeline *timeline, struct trace_reader *reader, u32 
 int timeline__play(struct timeline *timeline, struct trace_reader *reader,
 		   const struct observer *observer)
 {
-	/* A big table of names takes a while to send, so a name can come after its first use. */
-	int err = feed_all(timeline, reader,
-			   CHUNK_KIND_BIT(CHUNK_HOST) | CHUNK_KIND_BIT(CHUNK_DEFINITIONS));
+	int err;
 
+	timeline->budget.trace_size = trace_reader__size(reader);
+	/* A big table of names takes a while to send, so a name can come after its first use. */
+	err = feed_all(timeline, reader,
+		       CHUNK_KIND_BIT(CHUNK_HOST) | CHUNK_KIND_BIT(CHUNK_DEFINITIONS));
 	timeline->has_definitions = true;
 	timeline__observe(timeline, observer);
 	err = err ?: feed_all(timeline, reader, ALL_CHUNK_KINDS);
 	if (err)
 		return err;
 	timeline__finish(timeline);
+	if (timeline->budget.excess)
+		return trace_reader__refuse(reader, timeline->budget.excess);
 	if (!timeline->is_stopped) {
 		timeline->summary.complete &= trace_reader__is_complete(reader);
 		trace_reader__warn_if_incomplete(reader);

@@ -85,6 +85,8 @@ int timeline__carry(struct timeline *timeline, s64 time, struct chunk_builder *d
 bool timeline__has_process(const struct timeline *timeline, u32 pid);
 /* Whether events may still come that use this table of names. */
 bool timeline__has_image(const struct timeline *timeline, u32 pid, u32 image);
+/* Whether that table has been cut for its size. */
+bool timeline__lacks_names(const struct timeline *timeline, u32 pid, u32 number);
 
 /* For the observer's `sweep`. Each takes NULL, and also keeps what its object points at. */
 void timeline__keep_name(const char *name);
