@@ -87,6 +87,7 @@ struct packed_input {
 	int read_error;
 	const char *flaw; /* of the gzip data, or NULL */
 	u8 buffer[START_SIZE];
+	u8 unpacked[START_SIZE];
 };
 
 static void refill(struct packed_input *in)
@@ -138,11 +139,11 @@ static void pass_some(struct packed_input *in)
 	in->is_over = !size;
 }
 
-/* Returns less than `size` only at the end. */
-static size_t read_unpacked(struct packed_input *in, u8 *to, size_t size)
+/* Fills `unpacked`, all of it but at the end. Returns how much it holds. */
+static size_t read_unpacked(struct packed_input *in)
 {
-	in->stream.next_out = to;
-	in->stream.avail_out = size;
+	in->stream.next_out = in->unpacked;
+	in->stream.avail_out = START_SIZE;
 	while (in->stream.avail_out && !in->is_over && !in->read_error) {
 		if (!in->stream.avail_in)
 			refill(in);
@@ -151,20 +152,19 @@ static size_t read_unpacked(struct packed_input *in, u8 *to, size_t size)
 		else
 			pass_some(in);
 	}
-	return size - in->stream.avail_out;
+	return START_SIZE - in->stream.avail_out;
 }
 
 static int copy_unpacked(struct packed_input *in, int out, const char *name)
 {
 	const struct format *format = NULL;
-	u8 buffer[START_SIZE];
 	u64 total = 0;
 	size_t got;
 	int err;
 
-	while ((got = read_unpacked(in, buffer, sizeof(buffer)))) {
+	while ((got = read_unpacked(in))) {
 		/* What is no trace may also have no end. */
-		format = format ?: recognize(buffer, got);
+		format = format ?: recognize(in->unpacked, got);
 		if (!format && in->flaw)
 			break;
 		if (!format)
@@ -176,7 +176,7 @@ static int copy_unpacked(struct packed_input *in, int out, const char *name)
 				EFBIG,
 				"%s unpacks to more than a recording of its size does, and is refused; if you trust it, unpack it with gunzip",
 				name);
-		err = write_fully(out, buffer, got);
+		err = write_fully(out, in->unpacked, got);
 		if (err)
 			return copy_failure(name, -err);
 	}
