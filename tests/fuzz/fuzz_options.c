@@ -25,7 +25,10 @@ static void parse_values(const char *word)
 
 static void parse_line(int command, int argc, char **argv)
 {
-	const struct command_syntax syntax = { "", "", "", (struct command_option[]){ {} } };
+	const struct command_syntax syntax = { .about = "",
+					       .options_help = "",
+					       .examples = "",
+					       .options = (struct command_option[]){ {} } };
 	struct record_options record = {};
 	struct top_options top = {};
 	struct reading reading;
