@@ -353,6 +353,9 @@ static __always_inline void adopt_batch(struct task_state *thread, u64 address,
 	thread->batch = address;
 	thread->tid = tid_of(bpf_get_current_task_btf());
 	thread->cursor = header->fill;
+	/* So that all recorders give an event one number, whenever they came. */
+	if (!thread->sequence)
+		thread->sequence = batch_fill_events(header->fill);
 	thread->name_version = 0;
 	/* A batch that is born retired only carries a count of dropped events. */
 	thread->dropped = header->flags & BATCH_RETIRED && !header->fill ? 0 : header->dropped;

@@ -307,6 +307,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 		if (state->batch && is_recording)
 			count_loss(LOSS_UNREAD, 1);
 		state->batch = 0;
+		state->sequence = 0;
 		state->image = 0;
 		state->names_sent = 0;
 	}

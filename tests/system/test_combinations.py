@@ -126,6 +126,18 @@ def test_two_recorders_of_one_process_join(server):
     assert_has_steps(merge(first.stop(), inner), server, 70, AROUND)
 
 
+def test_recorder_that_takes_over_from_another_joins(server):
+    first = attach(server.pid, options=everything())
+    server.ask("open", "-")
+    work(server, 40)
+    second = attach(server.pid, options=everything())
+    work(server, 10)
+    earlier = first.stop()
+    work(server, 20)
+    server.ask("close", "-")
+    assert_has_steps(merge(earlier, second.stop()), server, 70, AROUND)
+
+
 def test_recordings_of_two_processes_keep_their_own_stacks():
     servers = {10: Server("long_lived"), 20: Server("long_lived")}
     recorders = [attach(server.pid, options=everything()) for server in servers.values()]

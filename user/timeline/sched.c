@@ -185,6 +185,7 @@ static void on_exec(struct timeline *timeline, struct thread_node *thread, u32 o
 	timeline__cut_spans(timeline, thread->process, timeline->now);
 	thread->process->image_since = timeline->now;
 	thread->ended_at = thread->process->ended_at = 0;
+	thread->next_sequence = 0;
 	thread->has_own_name = false;
 	thread->thread.name = thread->thread.comm;
 }

@@ -33,8 +33,9 @@ static bool split_texts(const char *at, size_t size, const char *texts[TEXTS])
 	for (int i = 0; i < TEXTS; i++) {
 		texts[i] = at;
 		at = memchr(at, '\0', end - at);
-		if (!at++)
+		if (!at)
 			return false;
+		at++;
 	}
 	return true;
 }
