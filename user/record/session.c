@@ -2,6 +2,7 @@
 #include "record/session.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -16,6 +17,7 @@
 /* The size of a round bounds what a reader must hold. */
 #define ROUND_BYTES (32U << 20)
 #define TIME_SYNC_PERIOD NS_PER_S
+#define TRIM_EVERY_ROUNDS 100
 #define RECORDER_NICENESS (-15)
 
 struct session {
@@ -26,6 +28,7 @@ struct session {
 	s64 ready;
 	s64 next_time_sync;
 	u64 bytes_at_round;
+	u64 rounds;
 };
 
 const char *sched_scope__name(enum sched_scope scope)
@@ -211,6 +214,9 @@ static int end_round(struct session *session)
 	capture->complete_until = monotonic_now();
 	err = capture->ops->end_round(capture) ?: write_clocks(session, capture->complete_until);
 	session->bytes_at_round = capture->result.tally.bytes;
+	/* Chunks of all sizes and ages leave holes in the heap, which would add up over weeks. */
+	if (++session->rounds % TRIM_EVERY_ROUNDS == 0)
+		malloc_trim(0);
 	options->on_progress(options->context, &capture->result.tally,
 			     monotonic_now() - session->start);
 	return err;
