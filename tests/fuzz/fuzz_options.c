@@ -52,6 +52,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	char *argv[MAX_WORDS + 1] = {};
 	int argc = 0;
 
+	if (!text)
+		abort();
 	while (rest && argc < MAX_WORDS) {
 		argv[argc] = strsep(&rest, "\n");
 		parse_values(argv[argc++]);

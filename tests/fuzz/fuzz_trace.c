@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (size < sizeof(struct trace_header))
 		return 0;
 	/* With another start it would go to an importer, and perhaps to another program. */
-	file = memcpy(xmemdup(data, size), TRACE_MAGIC, strlen(TRACE_MAGIC));
+	file = memcpy(xmemdup(data, size), TRACE_MAGIC, sizeof((struct trace_header){}.magic));
 	if (data[0] % 2)
 		mend_checksums(file, size);
 	trace = scratch__new(file, size);

@@ -140,7 +140,7 @@ static void a_range_is_that_part_of_a_full_read(void **state)
 			seen_vec wanted = cut_to_range(&all, from, to);
 
 			assert_int_equal(seen.count, wanted.count);
-			for (size_t k = 0; k < seen.count; k++)
+			for (size_t k = 0; k < seen.count && k < wanted.count; k++)
 				assert_is_task(run, &seen.items[k], &wanted.items[k].task,
 					       wanted.items[k].cut);
 			vec_free(&seen);

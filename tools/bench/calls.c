@@ -18,6 +18,7 @@ static int compare(const void *left, const void *right)
 
 int main(int argc, char **argv)
 {
+	static const long one_in[] = { 2, 1000, 10000 };
 	long calls = argc == 2 ? 2 * atol(argv[1]) : 0;
 	u32 *ticks = calls > 0 ? malloc(calls * sizeof(*ticks)) : NULL;
 	u64 start_ns = read_clock(CLOCK_MONOTONIC), start = read_counter();
@@ -40,9 +41,12 @@ int main(int argc, char **argv)
 	ns_per_tick =
 		(double)(read_clock(CLOCK_MONOTONIC) - start_ns) / (double)(read_counter() - start);
 	qsort(ticks, calls, sizeof(*ticks), compare);
-	printf("%f %f %f\n", ticks[calls / 2] * ns_per_tick,
-	       ticks[calls - 1 - calls / 1000] * ns_per_tick,
-	       ticks[calls - 1 - calls / 10000] * ns_per_tick);
+	for (size_t i = 0; i < sizeof(one_in) / sizeof(*one_in); i++) {
+		u32 percentile = ticks[calls - 1 - calls / one_in[i]];
+
+		printf("%f ", percentile * ns_per_tick);
+	}
+	putchar('\n');
 	free(ticks);
 	return 0;
 }

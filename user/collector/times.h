@@ -9,4 +9,4 @@
 u64 get_timestamp(void);
 
 /* The time to put in an event. With no clock, a timestamp of 0 means now, and stays 0. */
-u64 own_time(const __itt_clock_domain *clock, u64 timestamp);
+u64 own_time(const __itt_clock_domain *domain, u64 timestamp);

@@ -15,7 +15,7 @@ struct chunk_list {
 };
 
 /* Appends a copy. */
-int chunk_list__add(void *list, const struct chunk *chunk);
+int chunk_list__add(void *context, const struct chunk *chunk);
 int chunk_list__write(const struct chunk_list *list, const struct chunk_sink *sink);
 void chunk_list__deinit(struct chunk_list *list);
 

@@ -12,7 +12,20 @@
 	}
 
 /* Returns the items, with room for `wanted` of them. New room is zeroed. */
-void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+	__attribute__((returns_nonnull));
+
+/* Returns the items, with `more` added and room for one beyond them. */
+static inline void *vec_extend(void *items, size_t *count, size_t *capacity, const void *data,
+			       size_t more, size_t item_size)
+{
+	if (unlikely(!items || *count + more >= *capacity))
+		items = vec_grow(items, capacity, *count + more + 1, item_size);
+	if (more)
+		memcpy((char *)items + *count * item_size, data, more * item_size);
+	*count += more;
+	return items;
+}
 
 #define vec_item_size(vec) sizeof(__typeof__(*(vec)->items))
 
@@ -24,10 +37,10 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 #define vec_push(vec, ...) \
 	(vec_reserve(vec, (vec)->count + 1), (void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
 
-#define vec_append(vec, data, n)                                            \
-	(vec_reserve(vec, (vec)->count + (n) + 1),                          \
-	 memcpy((vec)->items + (vec)->count, data, (n)*vec_item_size(vec)), \
-	 (void)((vec)->count += (n)))
+#define vec_append(vec, data, n)                                                           \
+	((vec)->items = vec_extend((vec)->items, &(vec)->count, &(vec)->capacity, data, n, \
+				   vec_item_size(vec)),                                    \
+	 (void)0)
 
 /* The address of item `index`, for tables indexed by a dense number. Grows to hold it. */
 #define vec_at(vec, index)                      \

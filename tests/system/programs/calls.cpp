@@ -24,7 +24,7 @@ __attribute__((noipa)) void buy(int count)
 
 __attribute__((noipa)) void buy(const char *what)
 {
-	sink = *what;
+	sink = static_cast<unsigned char>(*what);
 }
 
 template <typename T> __attribute__((noipa)) T price(T value)
