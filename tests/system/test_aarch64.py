@@ -24,6 +24,7 @@ class CrossBuild:
         libraries = [f"{self.root}{top}/lib/{TRIPLET}" for top in ("/usr", "")]
         # Not qemu's -L, under which "/" itself opens as the other root.
         self.qemu = ["qemu-aarch64", "-E", f"LD_LIBRARY_PATH={':'.join(libraries)}"]
+        self.qemu += ["-E", f"GCONV_PATH={libraries[0]}/gconv"]
         loader = f"-Wl,--dynamic-linker={libraries[1]}/ld-linux-aarch64.so.1"
         run(
             *("make", "-C", TOP, jobs(), f"O={folder}", "CFLAGS=-O1", "SANITIZE="),

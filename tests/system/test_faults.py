@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Whatever happens to the recorder or its output, the program goes on and the trace opens."""
 
+import contextlib
 import ctypes
 import functools
 import json
@@ -43,7 +44,10 @@ def system_calls():
 
 
 def bpf_objects_of(pid):
-    text = "".join(path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
+    text = ""
+    for path in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # such as the one for --ready-fd
+            text += path.read_text()
     return {(kind, int(id)) for kind, id in re.findall(r"(?m)^(prog|map|link)_id:\s(\d+)", text)}
 
 
