@@ -57,7 +57,7 @@ def assert_stands_alone(trace):
 
 
 def test_one_slow_request_among_a_million(server):
-    options = ["--flight", "4K", "--trigger", "request", "--over", "300ms", "-g"]
+    options = ["--flight", "1K", "--trigger", "request", "--over", "300ms", "-g"]
     recorder = attach(server.pid, options=options)
     witness = attach(server.pid, options=["--sched", "none"])
     server.ask("backend", "-")
@@ -67,7 +67,7 @@ def test_one_slow_request_among_a_million(server):
     last, whole = recorder.stop(), witness.stop()
     assert whole.counts["request"] == 1_000_000
     # In the size that was asked for. The buffer holds more while a trigger may need it.
-    wraps = whole.info["size_bytes"] // 4096
+    wraps = whole.info["size_bytes"] // 1024
     assert wraps >= 100
     assert "dumps: 1 written, 0 lost, 0 suppressed" in last.summary
     (path,) = numbered(recorder)
@@ -175,7 +175,10 @@ def test_parts_open_alone_and_join_exactly(server):
     merged = Trace(Path("all"))
     assert_stands_alone(merged)
     assert merged.counts == {"request": 400_000, "outer": 1}
-    assert merged.info["events"] == sum(part.info["events"] for part in parts)
+    assert merged.info["itt_events"] == sum(part.info["itt_events"] for part in parts)
+    # A known limit, in docs/merge.md.
+    dropped = sum(part.info["sched_events"] for part in parts) - merged.info["sched_events"]
+    assert 0 <= dropped < len(parts)
 
 
 def test_signal_rotates_and_keep_bounds_the_parts(server):

@@ -74,7 +74,7 @@ static struct lead *charge(struct inquiry *inquiry, const struct thread *thread,
 	time_tally__add(&lead->culprits, by, ns);
 	if (by)
 		vec_push(&lead->parts, (struct lead_part){ stretch__interval(stretch), by });
-	if (stretch->switch_state & SWITCH_IO_WAIT)
+	if (reason == REASON_KERNEL && stretch->switch_state & SWITCH_IO_WAIT)
 		lead->cause.reason = REASON_DISK;
 	return lead;
 }

@@ -188,7 +188,7 @@ static void timer(void)
 
 static void write_through(int is_slow)
 {
-	static char block[1 << 16] = "data";
+	static char block[1 << 22] __attribute__((aligned(4096)));
 	long long until = clock_ns(CLOCK_MONOTONIC) + DELAY_MS * NS_PER_MS;
 
 	compute_for_ms(2);
@@ -201,7 +201,9 @@ static void disk(void)
 	/* Unlike /tmp, this is never in memory. */
 	char path[] = "/var/tmp/seatrace-test-XXXXXX";
 
-	file = mkstemp(path);
+	/* Large direct writes take little CPU time, and leave few gaps for a hypervisor to steal.
+	 */
+	file = mkostemp(path, O_DIRECT);
 	require(file >= 0 && !unlink(path));
 	serve(write_through, NULL);
 }
