@@ -35,9 +35,11 @@ int main(int argc, char **argv)
 	sem_init(&hog_may_start, 0, 0);
 	take_precedence();
 #pragma omp parallel num_threads(2)
-	if (omp_get_thread_num() == 1) {
-		take_name("worker");
-		if (loses_cpu)
+	{
+		take_turns(1);
+		if (omp_get_thread_num() == 1)
+			take_name("worker");
+		if (omp_get_thread_num() == 1 && loses_cpu)
 			pthread_detach(start_thread(run_hog, NULL));
 	}
 	serve(solve, NULL);
