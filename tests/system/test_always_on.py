@@ -136,11 +136,12 @@ def test_numbers_follow_earlier_runs_and_obey_keep(server):
     recorder = attach(server.pid, options=["--flight", "1M", "--keep", "2"])
     other = Path(f"{recorder.path}.7")
     other.write_text("no trace")
+    Path(f"{recorder.path}.6").symlink_to(record("true").path)
     for number in (8, 9, 10):
         server.ask("serve", "-", 10)
         assert ask_for_dump(recorder, number).counts == {"request": (number - 7) * 10}
     assert recorder.stop().counts == {"request": 30}
-    assert [path.suffix for path in numbered(recorder)] == [".7", ".9", ".10"]
+    assert [path.suffix for path in numbered(recorder)] == [".6", ".7", ".9", ".10"]
     assert other.read_text() == "no trace"
 
 

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <getopt.h>
-#include <sys/stat.h>
 
 #include "cli/losses.h"
 #include "import/open.h"
@@ -192,18 +191,6 @@ static void stop_timeline(void *timeline)
 	timeline__stop(timeline);
 }
 
-static bool is_trace_file(const char *path)
-{
-	byte_vec start = {};
-	struct stat file;
-	bool is_trace = strcmp(path, "-") != 0 && !stat(path, &file) && S_ISREG(file.st_mode) &&
-			!read_file_at(AT_FDCWD, path, strlen(TRACE_MAGIC), &start) &&
-			!strcmp((char *)start.items, TRACE_MAGIC);
-
-	vec_free(&start);
-	return is_trace;
-}
-
 static int open_trace(struct reading *reading, const char *output_path)
 {
 	if (output_would_overwrite(reading->path, output_path))
@@ -212,7 +199,7 @@ static int open_trace(struct reading *reading, const char *output_path)
 			"the output would overwrite the trace that is being read, %s; choose another file",
 			reading->path);
 	/* `report --html server.data` is an easy slip, and a recording cannot be made again. */
-	if (is_trace_file(output_path))
+	if (strcmp(output_path, "-") != 0 && is_trace_file(AT_FDCWD, output_path, 0))
 		return fail(
 			EEXIST,
 			"the output would overwrite %s, which is a trace; to read it, give it as FILE and name another output",

@@ -4,7 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-#include "store/chunk.h"
+#include "store/reader.h"
 #include "util/log.h"
 #include "util/units.h"
 #include "util/vec.h"
@@ -147,22 +147,7 @@ static number_vec list_numbers(const struct place *place)
 	return numbers;
 }
 
-/* Whatever else has such a name is not ours to remove. */
-static bool is_trace(int folder, const char *name)
-{
-	char magic[sizeof(TRACE_MAGIC)] = "";
-	struct stat file;
-	bool matches;
-	int fd;
-
-	if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) || !S_ISREG(file.st_mode))
-		return false;
-	fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	matches = fd >= 0 && read(fd, magic, sizeof(magic) - 1) > 0 && !strcmp(magic, TRACE_MAGIC);
-	close_fd(&fd);
-	return matches;
-}
-
+/* Whatever else has such a name, a link included, is not ours to remove. */
 static void remove_surplus(struct trace_files *files, const number_vec *older)
 {
 	u64 count = 1;
@@ -170,7 +155,8 @@ static void remove_surplus(struct trace_files *files, const number_vec *older)
 	vec_for_each(number, older) {
 		char *name = xasprintf("%s.%" PRIu64, files->place.name, *number);
 
-		if (is_trace(files->place.folder, name) && ++count > files->keep)
+		if (is_trace_file(files->place.folder, name, AT_SYMLINK_NOFOLLOW) &&
+		    ++count > files->keep)
 			trace_files__remove(files, name);
 		free(name);
 	}

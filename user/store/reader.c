@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "store/reader.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "util/file.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -21,6 +24,24 @@ struct trace_reader {
 	bool saw_end;
 	bool has_warned;
 };
+
+bool is_trace_file(int folder, const char *path, int flags)
+{
+	char magic[sizeof(TRACE_MAGIC)] = "";
+	struct stat file;
+	int fd;
+
+	/* Opening a device or a FIFO can have effects. */
+	if (fstatat(folder, path, &file, flags) || !S_ISREG(file.st_mode))
+		return false;
+	fd = openat(folder, path,
+		    O_RDONLY | O_NONBLOCK | O_CLOEXEC |
+			    (flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0));
+	if (fd >= 0)
+		pread_fully(fd, magic, sizeof(magic) - 1, 0);
+	close_fd(&fd);
+	return !strcmp(magic, TRACE_MAGIC);
+}
 
 static int read_failure(const struct trace_reader *reader, int error)
 {

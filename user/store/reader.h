@@ -4,6 +4,9 @@
 
 #include "store/chunk.h"
 
+/* Whether it is a regular file that begins as a trace does. `flags` are those of fstatat. */
+bool is_trace_file(int folder, const char *path, int flags);
+
 struct trace_reader;
 
 /* Takes over `fd`, which must be able to seek. `name` is for messages. */
