@@ -14,9 +14,11 @@ import pytest
 
 from harness import (
     NOBODY,
+    Recorder,
     Server,
     Trace,
     attach,
+    collector,
     perfetto_sql,
     program,
     record,
@@ -24,7 +26,9 @@ from harness import (
     seatrace,
     seatrace_binary,
     start,
+    wait_until,
 )
+from harness.processes import end_all
 
 TRACEFS = Path("/sys/kernel/tracing")
 CLOSE = ["-e", "syscalls:sys_enter_close"]
@@ -140,6 +144,63 @@ def test_only_the_targets_and_exact_loss():
     assert lost > 0
     assert len(events) + lost == 50000
     assert f"lost {lost:,} tracepoint events" in trace.summary
+
+
+@pytest.fixture
+def group():
+    mounts = map(str.split, Path("/proc/mounts").read_text().splitlines())
+    path = next(Path(m[1]) for m in mounts if m[2] == "cgroup2") / f"seatrace-late-{os.getpid()}"
+    path.mkdir()
+    yield path
+    end_all()
+    wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text())
+    path.rmdir()
+
+
+@pytest.mark.parametrize("ends", [False, True])
+def test_a_target_that_is_followed_late_counts_as_loss(group, ends):
+    joiner = caller()
+    recorder = Recorder("--cgroup", group, "-e", "syscalls:sys_enter_getppid")
+    recorder.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, recorder.process.pid, os.WSTOPPED)
+    (group / "cgroup.procs").write_text(str(joiner.pid))
+    call(joiner, 10)
+    if ends:
+        joiner.communicate()
+    recorder.process.send_signal(signal.SIGINT)
+    trace = recorder.stop(signal.SIGCONT)
+    assert (trace.events("kernel"), trace.info["lost"]["tracepoint"]) == ([], 1)
+    assert "one lost tracepoint event for each, 1 in all" in trace.summary
+
+
+def test_children_of_a_member_are_not_late(group):
+    script = 'echo $$ > "$0"; echo; read line; "$1"; "$1"'
+    member = start("sh", "-c", script, group / "cgroup.procs", program("syscalls"))
+    member.stdout.readline()
+    recorder = Recorder("--cgroup", group, *CLOSE)
+    member.communicate("\n")
+    trace = recorder.stop()
+    assert (len(marked(trace)), trace.info["lost"]["tracepoint"]) == (2 * CALLS, 0)
+    assert trace.events("kernel", system="sched") == []
+    assert "missed" not in trace.summary
+
+
+@pytest.mark.only_in_guest
+def test_samples_and_tracepoints_of_the_whole_machine():
+    bystander = start("sh", "-c", "while :; do :; done")
+    recorder = Recorder("-a", "-F", 100, "--sched", "target", *CLOSE)
+    target = start(program("stacks"), "crunch", env={"INTEL_LIBITTNOTIFY64": collector()})
+    target.communicate()
+    trace = recorder.stop()
+    assert bystander.poll() is None
+    samples = trace.events("sample")
+    assert {sample["pid"] for sample in samples} == {target.pid}
+    assert any(
+        frame["function"] == "crunch"
+        for sample in trace.events("sample", task="crunch")
+        for frame in sample["stack"]
+    )
+    assert (trace.info["lost"]["stack"], trace.info["lost"]["tracepoint"]) == (0, 1)
 
 
 @pytest.mark.parametrize(

@@ -90,9 +90,6 @@ static int find_targets(struct bpf_capture *bpf)
 		err = finder__new(bpf->tracer, options->scope, &bpf->finder);
 	if (bpf->finder)
 		bpf->capture.warm_up = BATCH_MAX_AGE_NS;
-	if (bpf->finder && bpf->tracepoints)
-		log_note(
-			"-e follows a process that joins the targets later after a delay of about 0.1 s");
 	return err;
 }
 
@@ -112,8 +109,7 @@ static int attach(struct capture *capture)
 			    !options->no_children && has_running_targets(capture));
 	err = err ?: find_targets(bpf);
 	if (!err && (options->blocking_stacks || options->sample_hz))
-		err = stack_capture__new(bpf->tracer, capture->targets, capture->sink,
-					 &capture->result.tally, &bpf->stacks);
+		err = stack_capture__new(bpf->tracer, capture, &bpf->stacks);
 	if (!err && options->functions.count)
 		err = functions__new(options, capture->targets, &bpf->functions)
 			      ?: functions__attach(bpf->functions, bpf->tracer);
@@ -217,7 +213,7 @@ static int write_identities(struct bpf_capture *bpf)
 {
 	pid_vec pids = {};
 	int err = identities__write(bpf->identities, bpf->capture.sink,
-				    bpf->finder && bpf->tracepoints ? &pids : NULL);
+				    bpf->tracepoints ? &pids : NULL);
 
 	if (!err && pids.count)
 		err = tracepoint_capture__follow(bpf->tracepoints, &pids);
@@ -267,10 +263,10 @@ static int stop(struct capture *capture, s64 *end)
 		finder__stop(bpf->finder);
 		err = look_for_collectors(bpf, 0);
 	}
-	err = err ?: identities__write(bpf->identities, capture->sink, NULL);
+	err = err ?: write_identities(bpf);
 	err = err ?: rings__write_all(bpf->rings, true) ?: count_skipped_hooks(bpf);
 	if (!err && bpf->tracepoints)
-		err = tracepoint_capture__write_all(bpf->tracepoints);
+		err = tracepoint_capture__finish(bpf->tracepoints);
 	return err ?: bpf->stacks ? stack_capture__finish(bpf->stacks) : 0;
 }
 

@@ -2,10 +2,12 @@
 #include "record/stack_capture.h"
 
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <pthread.h>
 
 #include "record/cpus.h"
 #include "record/unwind.h"
+#include "util/file.h"
 #include "util/log.h"
 #include "util/units.h"
 #include "wire/counter.h"
@@ -49,6 +51,7 @@ struct stack_capture {
 	struct tracer *tracer;
 	VEC(u64) incarnations; /* of each CPU, when its perf events were opened */
 	struct tally *tally;
+	u32 sample_hz;
 	struct chunk_builder definitions;
 	VEC(struct chunk_builder) cpus;
 };
@@ -205,8 +208,19 @@ int stack_capture__follow_cpus(struct stack_capture *capture)
 	return err ?: count;
 }
 
-static int start(struct stack_capture *capture, struct tracer *tracer,
-		 const struct targets *targets)
+/* Above this the kernel holds samples back, and tells BPF nothing of it. */
+static u64 max_sample_hz(void)
+{
+	byte_vec text = {};
+	u64 hz;
+
+	read_file_at(AT_FDCWD, "/proc/sys/kernel/perf_event_max_sample_rate", 32, &text);
+	hz = text.count ? strtoull((char *)text.items, NULL, 10) : UINT64_MAX;
+	vec_free(&text);
+	return hz;
+}
+
+static int start(struct stack_capture *capture, const struct targets *targets)
 {
 	int cpus = sample_new_cpus(capture);
 	int err = cpus < 0 ? cpus : open_mappings(&capture->mappings);
@@ -215,7 +229,8 @@ static int start(struct stack_capture *capture, struct tracer *tracer,
 		return err;
 	vec_for_each(root, &targets->roots)
 		address_spaces__find(&capture->spaces, root->pid, procfs__live_thread(root->pid));
-	capture->ring = ring_buffer__new(tracer__stack_ring(tracer), take_stack, capture, NULL);
+	capture->ring =
+		ring_buffer__new(tracer__stack_ring(capture->tracer), take_stack, capture, NULL);
 	err = capture->ring ? pthread_create(&capture->thread, NULL, work, capture) : errno;
 	if (err)
 		return fail(err, "cannot read the ring of stacks: %s; try a smaller --buffer-size",
@@ -224,22 +239,31 @@ static int start(struct stack_capture *capture, struct tracer *tracer,
 	return 0;
 }
 
-int stack_capture__new(struct tracer *tracer, const struct targets *targets, struct chunk_sink sink,
-		       struct tally *tally, struct stack_capture **result)
+int stack_capture__new(struct tracer *tracer, struct capture *owner, struct stack_capture **result)
 {
-	struct stack_capture *capture = xmalloc(sizeof(*capture));
+	struct chunk_sink sink = owner->sink;
+	u64 max_hz = max_sample_hz();
+	struct stack_capture *capture;
 	int err;
 
+	if (owner->options->sample_hz > max_hz)
+		return fail(
+			ERANGE,
+			"the kernel takes no more than %" PRIu64
+			" samples a second; lower -F, or raise kernel.perf_event_max_sample_rate",
+			(uint64_t)max_hz);
+	capture = xmalloc(sizeof(*capture));
 	*capture = (struct stack_capture){ .writer = { .define = define, .context = capture },
 					   .lock = PTHREAD_MUTEX_INITIALIZER,
 					   .finished.until = read_clock(CLOCK_MONOTONIC),
 					   .tracer = tracer,
-					   .tally = tally };
+					   .tally = &owner->result.tally,
+					   .sample_hz = owner->options->sample_hz };
 	capture->sites = code_sites__new(&capture->writer);
 	chunk_builder__init(&capture->definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
 	for (u32 cpu = 0; cpu < tracer__cpu_count(tracer); cpu++)
 		chunk_builder__init(vec_at(&capture->cpus, cpu), sink, CHUNK_EVENTS, cpu);
-	err = start(capture, tracer, targets);
+	err = start(capture, owner->targets);
 	if (err)
 		stack_capture__free(capture);
 	else
@@ -310,6 +334,9 @@ int stack_capture__write(struct stack_capture *capture, s64 *complete_until)
 int stack_capture__finish(struct stack_capture *capture)
 {
 	stop(capture);
+	if (capture->sample_hz > max_sample_hz())
+		log_warning(
+			"samples are missing, since kernel.perf_event_max_sample_rate fell below -F during the recording; lower -F, or raise it again");
 	if (capture->stuck_count * STUCK_RARITY > capture->count)
 		log_warning(
 			"%s of %s stacks lack their outer callers, since frame pointers are missing, as in %s; build with -fno-omit-frame-pointer",

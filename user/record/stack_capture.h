@@ -5,13 +5,11 @@
  */
 #pragma once
 
-#include "record/tally.h"
-#include "record/targets.h"
+#include "record/capture.h"
 
 struct stack_capture;
 
-int stack_capture__new(struct tracer *tracer, const struct targets *targets, struct chunk_sink sink,
-		       struct tally *tally, struct stack_capture **result);
+int stack_capture__new(struct tracer *tracer, struct capture *owner, struct stack_capture **result);
 void stack_capture__free(struct stack_capture *capture);
 
 /*

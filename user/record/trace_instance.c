@@ -121,6 +121,24 @@ int trace_instance__set(struct trace_instance *instance, const char *file, const
 		    errno == ENOMEM ? "; try a smaller --buffer-size" : "");
 }
 
+int trace_instance__enable(struct trace_instance *instance, const char *system, const char *name,
+			   char **format)
+{
+	char *text = tracefs_event_file_read(instance->handle, system, name, "format", NULL);
+	const char *number = text ? strstr(text, "\nID: ") : NULL;
+	int err;
+
+	if (number &&
+	    tracefs_event_file_write(instance->handle, system, name, "enable", "1") >= 0) {
+		*format = text;
+		return (u16)strtoul(number + strlen("\nID: "), NULL, 10);
+	}
+	err = fail(errno, "cannot enable %s:%s: %s; leave it out of -e", system, name,
+		   strerror(errno));
+	free(text);
+	return err;
+}
+
 static int make_and_hold(struct trace_instance *instance)
 {
 	char name[sizeof(NAME_PREFIX) + NAME_DIGITS];

@@ -13,6 +13,7 @@
 #include "record/tracepoint_filter.h"
 #include "store/tracepoint_writer.h"
 #include "util/log.h"
+#include "util/units.h"
 
 #define MAX_DEFAULT_BUFFER (8L << 20)
 #define DEFAULT_BUFFERS_TOTAL (128L << 20)
@@ -40,6 +41,7 @@ struct tracepoint_capture {
 	const struct tracer *tracer;
 	tracepoint_choice choice;
 	struct trace_instance instances[TRACEPOINT_SCOPES];
+	struct tracepoint_filter filter; /* of the targets' instance */
 	VEC(struct buffer) buffers;
 	VEC(bool) has_buffers; /* for each CPU that there can be */
 	struct map enabled;    /* by the kernel's number for it */
@@ -53,7 +55,9 @@ struct tracepoint_capture {
 	u32 last_tid; /* of this page, as last asked about */
 	bool last_is_offspring;
 	s64 read_began;
-	s64 counted_until; /* loss before this is in the trace */
+	s64 counted_until;  /* loss before this is in the trace */
+	s64 followed_until; /* targets from before this are in the filter */
+	u64 late_targets;
 };
 
 int tracepoint_capture__new(const struct session_options *options, const struct tracer *tracer,
@@ -107,28 +111,26 @@ void tracepoint_capture__free(struct tracepoint_capture *capture)
 	map__free_values(&capture->enabled);
 	vec_free(&capture->buffers);
 	vec_free(&capture->has_buffers);
+	tracepoint_filter__deinit(&capture->filter);
 	tracepoint_choice__free(&capture->choice);
 	kbuffer_free(capture->parser);
 	free(capture->page);
 	free(capture);
 }
 
-int tracepoint_capture__follow(struct tracepoint_capture *capture, const pid_vec *processes)
-{
-	struct trace_instance *instance = &capture->instances[TRACEPOINT_OF_TARGETS];
-
-	return instance->handle ? tracepoint_filter__add(instance, processes) : 0;
-}
-
-static int follow_targets(struct tracepoint_capture *capture)
+static int start_filter(struct tracepoint_capture *capture, struct trace_instance *instance)
 {
 	pid_vec processes = {};
 	int err;
 
+	capture->filter.instance = instance;
 	map_for_each(entry, &capture->owner->targets->live)
 		vec_push(&processes, (pid_t)entry->key);
-	err = tracepoint_capture__follow(capture, &processes);
+	err = tracepoint_filter__start(&capture->filter, &processes);
 	vec_free(&processes);
+	/* Otherwise every new target is the child of one. */
+	if (!err && capture->owner->options->scope != TARGET_SCOPE_CHOSEN)
+		err = tracepoint_filter__watch_forks(&capture->filter);
 	return err;
 }
 
@@ -181,7 +183,7 @@ static int make_instance(struct tracepoint_capture *capture, enum tracepoint_sco
 	int err = trace_instance__make(instance, capture->buffer_bytes);
 
 	if (!err && scope == TRACEPOINT_OF_TARGETS)
-		err = follow_targets(capture);
+		err = start_filter(capture, instance);
 	return err;
 }
 
@@ -195,22 +197,14 @@ static bool is_own(const struct chosen_tracepoint *chosen)
 
 static int enable(struct tracepoint_capture *capture, const struct chosen_tracepoint *chosen)
 {
-	struct tracefs_instance *instance = capture->instances[chosen->scope].handle;
-	char *format =
-		tracefs_event_file_read(instance, chosen->system, chosen->name, "format", NULL);
-	const char *number = format ? strstr(format, "\nID: ") : NULL;
 	struct enabled_tracepoint *enabled;
+	char *format;
+	int type = trace_instance__enable(&capture->instances[chosen->scope], chosen->system,
+					  chosen->name, &format);
 
-	if (!number ||
-	    tracefs_event_file_write(instance, chosen->system, chosen->name, "enable", "1") < 0) {
-		int err = fail(errno, "cannot enable %s:%s: %s; leave it out of -e", chosen->system,
-			       chosen->name, strerror(errno));
-
-		free(format);
-		return err;
-	}
-	enabled = map__get_or_make(&capture->enabled, strtoul(number + strlen("\nID: "), NULL, 10),
-				   sizeof(*enabled));
+	if (type < 0)
+		return type;
+	enabled = map__get_or_make(&capture->enabled, type, sizeof(*enabled));
 	free(enabled->format);
 	*enabled = (struct enabled_tracepoint){ .chosen = chosen,
 						.format = format,
@@ -240,7 +234,7 @@ int tracepoint_capture__set_recording(struct tracepoint_capture *capture, bool i
 	int err = 0;
 
 	if (is_on)
-		capture->counted_until = monotonic_now();
+		capture->followed_until = capture->counted_until = monotonic_now();
 	for (int scope = 0; !err && scope < TRACEPOINT_SCOPES; scope++)
 		if (capture->instances[scope].handle)
 			err = trace_instance__set(&capture->instances[scope], "tracing_on",
@@ -278,6 +272,7 @@ static int take_event(struct tracepoint_capture *capture, struct buffer *buffer,
 	struct enabled_tracepoint *enabled = map__get(&capture->enabled, common->type);
 	int err;
 
+	tracepoint_filter__see(&capture->filter, common, size);
 	/* What the recorder does is not wanted, but what interrupts it is. */
 	if (!enabled ||
 	    (common->tid == (u32)capture->own_pid && !(common->flags & TRACEPOINT_IN_INTERRUPT)))
@@ -392,6 +387,52 @@ int tracepoint_capture__write_all(struct tracepoint_capture *capture)
 			err = write_loss(capture, buffer);
 		buffer->was_read = false;
 	}
+	/* Whoever joined since the last call may be made known only before the next. */
+	capture->followed_until = capture->counted_until;
 	capture->counted_until = capture->read_began;
+	tracepoint_filter__end_round(&capture->filter);
 	return err;
+}
+
+/* How many events they had is not known, so each counts as one. */
+static int write_late_targets(struct tracepoint_capture *capture, u64 count)
+{
+	const struct record_loss loss = {
+		.head = { RECORD_HEAD(RECORD_LOSS, loss), .time = capture->followed_until },
+		.until = monotonic_now(),
+		.count = count,
+		.what = LOSS_TRACEPOINT,
+	};
+	struct chunk_builder events;
+	int err;
+
+	capture->late_targets += count;
+	chunk_builder__init(&events, capture->owner->sink, CHUNK_EVENTS, CHUNK_NO_CPU);
+	err = chunk_builder__add(&events, &loss.head) ?: chunk_builder__flush(&events);
+	chunk_builder__deinit(&events);
+	return err;
+}
+
+int tracepoint_capture__follow(struct tracepoint_capture *capture, const pid_vec *processes)
+{
+	u64 late = 0;
+	int err = 0;
+
+	if (!capture->filter.instance)
+		return 0;
+	/* The filter must have seen their forks. */
+	capture->read_began = monotonic_now();
+	vec_for_each(buffer, &capture->buffers)
+		err = err ?: read_buffer(capture, buffer);
+	err = err ?: tracepoint_filter__add(&capture->filter, processes, &late);
+	return err ?: late ? write_late_targets(capture, late) : 0;
+}
+
+int tracepoint_capture__finish(struct tracepoint_capture *capture)
+{
+	if (capture->late_targets)
+		log_warning(
+			"-e missed the first events, for about 0.1 s, of each process that became a target while recording; the trace counts one lost tracepoint event for each, %s in all. To miss none, name the process with -p or start it after --",
+			format_count(capture->late_targets).text);
+	return tracepoint_capture__write_all(capture);
 }

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""`record -F` and the kernel's limit on samples, which a file of the test's own stands in for."""
+
+from pathlib import Path
+
+from harness import run, seatrace_binary
+
+LIMIT = "/proc/sys/kernel/perf_event_max_sample_rate"
+
+
+def record_under(limit, *command, status=0):
+    Path("limit").write_text(f"{limit}\n")
+    script = f'mount --bind limit {LIMIT} && exec "$@"'
+    record = [seatrace_binary(), "record", "-o", "out", "-F", 1000, "--", *command]
+    return run("unshare", "--mount", "sh", "-c", script, "sh", *record, status=status).stderr
+
+
+def test_a_rate_above_the_limit_is_refused():
+    assert "no more than 750 samples a second" in record_under(750, "true", status=125)
+
+
+def test_a_limit_that_falls_gets_a_warning():
+    assert "samples are missing" not in record_under(1000, "true")
+    assert "samples are missing" in record_under(1000, "sh", "-c", "echo 750 > limit")
