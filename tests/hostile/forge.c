@@ -153,6 +153,38 @@ static void forge_tracks(void)
 	}
 }
 
+static void forge_writers(void)
+{
+	any.batch.words[0] = begin_word(0, 0);
+	for (u32 pid = 1000; pid < 600000; pid++)
+		add_batch(pid, START, 0, 1);
+}
+
+/* With a clock point, merge compares sequence numbers, and these all have the same time. */
+static void forge_jumps(void)
+{
+	write_clock_chunk(&sink, &(struct clock_point){ .monotonic = START, .real = 2 * START }, 0);
+	any.batch.words[0] = begin_word(0, 0);
+	for (u64 i = 0; i < 100000; i++)
+		add_batch(PID, START, 2 * i, 1);
+}
+
+static void forge_restarts(void)
+{
+	any.batch.words[0] = begin_word(0, 0);
+	for (int i = 0; i < 2500000; i++)
+		add_batch(PID, START, 0, 1);
+}
+
+static void forge_facts(void)
+{
+	char *fact = xasprintf("command=%*s", 1 << 20, "");
+
+	for (int i = 0; i < 17; i++)
+		write_host_chunk(&sink, START, (const char *[]){ fact, NULL });
+	free(fact);
+}
+
 /* The last CPU and the last time that there can be. */
 static void forge_extremes(void)
 {
@@ -189,7 +221,9 @@ int main(int argc, char **argv)
 		{ "threads", forge_threads },	  { "stacks", forge_stacks },
 		{ "gaps", forge_gaps },		  { "disorder", forge_disorder },
 		{ "names", forge_names },	  { "tracks", forge_tracks },
-		{ "extremes", forge_extremes },
+		{ "extremes", forge_extremes },	  { "writers", forge_writers },
+		{ "jumps", forge_jumps },	  { "restarts", forge_restarts },
+		{ "facts", forge_facts },
 	};
 
 	sink = trace_writer__sink(&writer);

@@ -176,10 +176,7 @@ def test_parts_open_alone_and_join_exactly(server):
     merged = Trace(Path("all"))
     assert_stands_alone(merged)
     assert merged.counts == {"request": 400_000, "outer": 1}
-    assert merged.info["itt_events"] == sum(part.info["itt_events"] for part in parts)
-    # A known limit, in docs/merge.md.
-    dropped = sum(part.info["sched_events"] for part in parts) - merged.info["sched_events"]
-    assert 0 <= dropped < len(parts)
+    assert merged.info["events"] == sum(part.info["events"] for part in parts)
 
 
 def test_signal_rotates_and_keep_bounds_the_parts(server):

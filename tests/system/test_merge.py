@@ -9,7 +9,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Server, Trace, attach, collector, program, record, run, seatrace
+from harness import (
+    BUILD,
+    Server,
+    Trace,
+    attach,
+    collector,
+    program,
+    record,
+    run,
+    seatrace,
+    seatrace_binary,
+)
 from harness.saving import OUT, save
 
 STATES = ("running_ns", "runnable_ns", "blocked_ns", "unknown_ns")
@@ -269,3 +280,24 @@ def test_gzip_and_pipes():
     assert "noise is not a" in seatrace("merge", "-o", "x", trace.path, "noise", status=1).stderr
     assert "overwrite" in seatrace("merge", "-o", packed, packed, status=1).stderr
     assert "-o" in seatrace("merge", packed, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "excess"),
+    [
+        ("writers", "threads and processes"),
+        ("restarts", "gaps"),
+        ("jumps", "gaps"),
+        ("threads", "events at one moment"),
+        ("facts", "facts about its host"),
+    ],
+)
+def test_floods_are_refused_in_little_memory_and_time(kind, excess):
+    with open("one", "wb") as file:
+        run(program("forge"), kind, stdout=file)
+    # Cut off, so that it is not left out as the same recording.
+    Path("two").write_bytes(Path("one").read_bytes()[:-1])
+    caps = [f"--as={1 << 30}", "--cpu=30"]
+    command = [seatrace_binary(), "merge", "-o", "out", "one", "two"]
+    assert f"has more {excess}" in run("prlimit", *caps, *command, status=1).stderr
+    assert sorted(os.listdir()) == ["one", "two"]

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Finds each input's boot, and puts all times on one clock. */
+/* Finds each input's boot and recording, and puts all times on one clock. */
 #include "merge/internal.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -230,6 +230,28 @@ static void sort_by_rank(struct merger *merger)
 	free(named);
 }
 
+/* What was merged with something else has events that the recording's other files do not. */
+static const char *recording_of(const struct input *input)
+{
+	return *input__fact(input, "mixed=") ? "" : input__fact(input, "recording=");
+}
+
+static void find_siblings(struct merger *merger, struct input *input)
+{
+	const char *recording = recording_of(input);
+
+	input->recording = input;
+	for (u32 rank = 0; *recording && rank < input->rank; rank++) {
+		struct input *other = merger->inputs.items[rank];
+
+		if (other->boot == input->boot && !strcmp(recording_of(other), recording)) {
+			input->recording = other;
+			input->has_siblings = other->has_siblings = true;
+			return;
+		}
+	}
+}
+
 int merger__align(struct merger *merger)
 {
 	struct boot *likeliest;
@@ -259,10 +281,13 @@ int merger__align(struct merger *merger)
 		return err;
 	if (merger->boots.count > 1)
 		shift_boots(merger);
-	vec_for_each(input, &merger->inputs) {
-		(*input)->merged_start = input__time(*input, (*input)->start);
-		(*input)->merged_end = input__time(*input, (*input)->end);
-	}
 	sort_by_rank(merger);
+	vec_for_each(item, &merger->inputs) {
+		struct input *input = *item;
+
+		input->earliest = input->merged_start = input__time(input, input->start);
+		input->latest = input->merged_end = input__time(input, input->end);
+		find_siblings(merger, input);
+	}
 	return number_cpus(merger);
 }

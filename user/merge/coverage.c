@@ -14,7 +14,7 @@ struct turns {
 
 static struct turns *turns_of(struct input *input, u32 tid)
 {
-	return map__get_or_make(&input->turns, tid, sizeof(struct turns));
+	return spending__entry(input->spending, &input->turns, tid, sizeof(struct turns));
 }
 
 /* Another tool does not say which threads it followed, but only their turns are all whole. */

@@ -3,6 +3,10 @@
 #include "merge/internal.h"
 #include "store/codec.h"
 
+/* The merged trace's host chunk must have room for them. */
+#define MAX_FACT_BYTES (CHUNK_MAX_SIZE / 2)
+#define KNOWN_CHUNK_KINDS (CHUNK_KIND_BIT(CHUNK_END + 1) - CHUNK_KIND_BIT(CHUNK_HOST))
+
 static void read_chunk(struct input *input, const struct chunk *chunk)
 {
 	const struct chunk_header *header = &chunk->header;
@@ -26,17 +30,22 @@ static void read_chunk(struct input *input, const struct chunk *chunk)
 	}
 }
 
-int input__open(const char *path, struct input **opened)
+int input__open(const char *path, struct spending *spending, struct input **opened)
 {
 	struct input *input = *opened = xcalloc(1, sizeof(*input));
 	int result = open_with_evidence(path, &input->reader, &input->evidence);
 	struct chunk chunk;
 
 	input->name = strcmp(path, "-") != 0 ? path : "standard input";
+	input->spending = spending;
 	if (result)
 		return result;
-	while ((result = trace_reader__next(input->reader, ALL_CHUNK_KINDS, &chunk)) > 0)
+	spending->input_size += trace_reader__size(input->reader);
+	while ((result = trace_reader__next(input->reader, KNOWN_CHUNK_KINDS, &chunk)) > 0) {
 		read_chunk(input, &chunk);
+		if (input->facts.count > MAX_FACT_BYTES)
+			return trace_reader__refuse(input->reader, "facts about its host");
+	}
 	if (result)
 		return result;
 	trace_reader__warn_if_incomplete(input->reader);
@@ -61,7 +70,7 @@ void input__free(struct input *input)
 	time_map__deinit(&input->from_counter);
 	time_map__deinit(&input->from_raw);
 	map__free_values(&input->images);
-	map__free(&input->targets);
+	map__free_values(&input->targets);
 	map__free_values(&input->turns);
 	vec_free(&input->running);
 	free(input);
@@ -97,7 +106,8 @@ int input__visit(struct input *input, const struct record_visitor *visitor)
 		}
 		while (!err && (record = record_cursor__next(&cursor)))
 			err = visitor->record(visitor->context, &chunk.header,
-					      (struct record *)record);
+					      (struct record *)record)
+				      ?: spending__check(input->spending, input->reader);
 		input->is_damaged |= cursor.at != cursor.end;
 		if (!err && visitor->chunk_end)
 			err = visitor->chunk_end(visitor->context);

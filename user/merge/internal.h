@@ -8,6 +8,7 @@
 #pragma once
 
 #include "merge/fit.h"
+#include "merge/spending.h"
 #include "store/builder.h"
 #include "store/reader.h"
 #include "timeline/clock.h"
@@ -32,6 +33,7 @@ struct image_number {
 struct input {
 	const char *name;
 	struct trace_reader *reader;
+	struct spending *spending; /* the merger's */
 	struct clock_evidence evidence;
 	byte_vec facts;
 	clock_point_vec points; /* none unless it tells all the clocks */
@@ -40,7 +42,12 @@ struct input {
 	u32 rank; /* of two copies of an event, the one with the lower rank is kept */
 
 	struct boot *boot;
+	/* The parts and dumps of one recording all point at the first. Others point at themselves.
+	 */
+	const struct input *recording;
+	bool has_siblings;
 	s64 merged_start, merged_end;
+	s64 earliest, latest; /* the same, widened to all its ITT events and samples */
 	struct time_map to_boot, from_counter, from_raw;
 	struct fit fit; /* all zero on a shared clock */
 
@@ -63,10 +70,12 @@ struct merger {
 	struct time_map to_raw; /* from the merged trace's clock */
 	struct map threads;	/* of runs.c */
 	u32 last_image;
+	struct spending spending;
 };
 
 /* input.c */
-int input__open(const char *path, struct input **opened);
+/* Sets `opened` even if it fails. */
+int input__open(const char *path, struct spending *spending, struct input **opened);
 void input__free(struct input *input);
 /* The last value of a key such as "name=", or "". */
 const char *input__fact(const struct input *input, const char *key);
@@ -87,7 +96,7 @@ static inline s64 input__time(struct input *input, u64 own_time)
 	return CLAMP(time, 1, TIME_MAX);
 }
 
-/* Parts that only follow each other have no event in common, however alike two may be. */
+/* Inputs that only follow each other have no event in common, however alike two may be. */
 static inline bool inputs_overlap(const struct input *a, const struct input *b)
 {
 	return a->merged_start < b->merged_end && b->merged_start < a->merged_end;

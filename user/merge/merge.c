@@ -11,7 +11,7 @@ typedef VEC(char *) fact_vec;
 static int add_input(struct merger *merger, const char *path)
 {
 	struct input *input;
-	int err = input__open(path, &input);
+	int err = input__open(path, &merger->spending, &input);
 
 	vec_for_each(other, &merger->inputs) {
 		if (!err && (*other)->fingerprint == input->fingerprint) {
@@ -86,8 +86,16 @@ static void add_boot_facts(const struct merger *merger, fact_vec *facts)
 	if (merger->boots.count == 1)
 		return;
 	vec_for_each(boot, &merger->boots)
-		vec_push(facts, xasprintf("host=%u %u %s", (*boot)->first_cpu, (*boot)->cpus,
+		vec_push(facts, xasprintf("host=%u %u %.255s", (*boot)->first_cpu, (*boot)->cpus,
 					  input__fact((*boot)->first, "name=")));
+}
+
+static bool is_of_one_recording(const struct merger *merger)
+{
+	vec_for_each(input, &merger->inputs)
+		if ((*input)->recording != merger->inputs.items[0])
+			return false;
+	return true;
 }
 
 /* The first input's facts, and then those that replace some of them. */
@@ -104,7 +112,9 @@ static int write_host(struct merger *merger, const struct chunk_sink *out)
 			vec_push(&facts, xstrdup(text + at));
 	vec_push(&facts, xasprintf("merged=%zu", merger->inputs.count));
 	vec_push(&facts, xasprintf("sched=%s", widest_sched(merger)));
-	vec_push(&facts, xasprintf("sample_hz=%s", common_sample_rate(merger)));
+	vec_push(&facts, xasprintf("sample_hz=%.20s", common_sample_rate(merger)));
+	if (!is_of_one_recording(merger))
+		vec_push(&facts, xstrdup("mixed=1"));
 	add_boot_facts(merger, &facts);
 	vec_push(&facts, NULL);
 	vec_for_each(input, &merger->inputs)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * Drops the kernel's events that another input has too. Each tracer reads the clock for itself, so
- * copies are paired by what they say, within a short window. A chunk stays open until its last
- * event has left the window, since a better copy may yet come.
+ * copies are paired by what they say, within a short window. The files of one recording share
+ * their readings, so among those a copy has the very same time, and any other event is a new one.
+ * A chunk stays open until its last event has left the window, since a better copy may yet come.
  */
 #include "merge/calls.h"
 #include "store/codec.h"
@@ -14,6 +15,8 @@
 /* Bounds the search among like events, such as the switches of two threads that take turns. */
 #define MAX_CANDIDATES 64
 #define KIND_OF_DROPPED 0
+/* With its share of the map. */
+#define SIGHTING_COST 256
 
 struct open_chunk {
 	struct heap_node node; /* the time of `next`, or when it can be closed */
@@ -30,7 +33,7 @@ struct sighting {
 	s64 time;
 	struct record *record; /* the best copy */
 	u32 source;	       /* of that copy */
-	u64 sources;	       /* a bit for each that has shown it, modulo 64 */
+	VEC(u32) outdone;      /* the sources of the other copies */
 };
 
 struct repeats {
@@ -69,6 +72,8 @@ static void forget_before(struct repeats *repeats, s64 time)
 		else
 			map__remove(&repeats->newest, old->key);
 		repeats->first = old->later;
+		spending__refund(&repeats->merger->spending, SIGHTING_COST);
+		vec_free(&old->outdone);
 		free(old);
 	}
 }
@@ -85,10 +90,65 @@ static u64 key_of(const struct record *record, u32 cpu)
 		parts[1] = ((const struct record_wake *)record)->woken_tid;
 		parts[2] = 0;
 	} else if ((record->kind < RECORD_FORK || record->kind > RECORD_EXISTS) &&
-		   record->kind != RECORD_BLOCKING) {
+		   record->kind != RECORD_SAMPLE && record->kind != RECORD_BLOCKING) {
 		parts[3] = hash_bytes(record + 1, record__size(record) - sizeof(*record));
 	}
 	return hash_bytes(parts, sizeof(parts));
+}
+
+static struct input *input_of(const struct repeats *repeats, u32 source)
+{
+	return repeats->merger->inputs.items[source];
+}
+
+static void drop(struct repeats *repeats, struct record *record, u32 source)
+{
+	record->kind = KIND_OF_DROPPED;
+	input_of(repeats, source)->repeated_records++;
+}
+
+static void add_sighting(struct repeats *repeats, const struct open_chunk *chunk, u64 key)
+{
+	struct sighting *seen = xmalloc(sizeof(*seen));
+
+	*seen = (struct sighting){ .older = map__put(&repeats->newest, key, seen),
+				   .key = key,
+				   .time = chunk->node.key,
+				   .record = chunk->next,
+				   .source = chunk->header.source };
+	if (seen->older)
+		seen->older->newer = seen;
+	*(repeats->first ? &repeats->last->later : &repeats->first) = seen;
+	repeats->last = seen;
+	spending__charge(&repeats->merger->spending, SIGHTING_COST, EXCESS_OF_EVENTS);
+}
+
+/* The first file to show an event keeps it, and with it any that are just the same. */
+static bool is_in_a_sibling(struct repeats *repeats, const struct open_chunk *chunk, u64 key)
+{
+	const struct input *input = input_of(repeats, chunk->header.source);
+	u64 parts[] = { key, chunk->next->time, input->recording->rank };
+	const struct sighting *seen;
+
+	if (!input->has_siblings)
+		return false;
+	key = hash_bytes(parts, sizeof(parts));
+	seen = map__get(&repeats->newest, key);
+	if (!seen)
+		add_sighting(repeats, chunk, key);
+	return seen && seen->source != chunk->header.source;
+}
+
+/* A recording has each event once. */
+static bool may_have_copy(const struct repeats *repeats, const struct input *input,
+			  const struct sighting *seen)
+{
+	const struct input *best = input_of(repeats, seen->source);
+
+	vec_for_each(source, &seen->outdone)
+		if (input_of(repeats, *source)->recording == input->recording)
+			return false;
+	return best->recording != input->recording && inputs_overlap(best, input);
 }
 
 static void keep_better(struct repeats *repeats, struct sighting *seen, struct record *record,
@@ -96,50 +156,39 @@ static void keep_better(struct repeats *repeats, struct sighting *seen, struct r
 {
 	bool is_better = source < seen->source;
 
-	repeats->merger->inputs.items[MAX(source, seen->source)]->repeated_records++;
-	(is_better ? seen->record : record)->kind = KIND_OF_DROPPED;
+	drop(repeats, is_better ? seen->record : record, MAX(source, seen->source));
+	vec_push(&seen->outdone, MAX(source, seen->source));
 	seen->record = is_better ? record : seen->record;
 	seen->source = MIN(source, seen->source);
-	seen->sources |= UINT64_C(1) << source % 64;
 }
 
-static void look_at(struct repeats *repeats, struct open_chunk *chunk)
+static void pair_with_copy(struct repeats *repeats, const struct open_chunk *chunk, u64 key)
 {
-	u64 key = key_of(chunk->next, chunk->header.cpu);
 	u32 source = chunk->header.source, tries = MAX_CANDIDATES;
-	struct sighting *newest = map__get(&repeats->newest, key), *seen;
-	struct input **inputs = repeats->merger->inputs.items;
-	u64 bit = UINT64_C(1) << source % 64;
 
-	for (seen = newest; seen && tries--; seen = seen->older) {
-		if (!(seen->sources & bit) &&
-		    inputs_overlap(inputs[source], inputs[seen->source])) {
+	for (struct sighting *seen = map__get(&repeats->newest, key); seen && tries--;
+	     seen = seen->older) {
+		if (may_have_copy(repeats, input_of(repeats, source), seen)) {
 			keep_better(repeats, seen, chunk->next, source);
 			return;
 		}
 	}
-	seen = xmalloc(sizeof(*seen));
-	*seen = (struct sighting){ .older = newest,
-				   .key = key,
-				   .time = chunk->node.key,
-				   .record = chunk->next,
-				   .source = source,
-				   .sources = bit };
-	if (newest)
-		newest->newer = seen;
-	*(repeats->first ? &repeats->last->later : &repeats->first) = seen;
-	repeats->last = seen;
-	map__put(&repeats->newest, key, seen);
+	add_sighting(repeats, chunk, key);
 }
 
-static void look_at_call(struct repeats *repeats, struct open_chunk *chunk)
+static int look_at(struct repeats *repeats, const struct open_chunk *chunk)
 {
-	struct input *input = repeats->merger->inputs.items[chunk->header.source];
+	const struct input *input = input_of(repeats, chunk->header.source);
+	struct record *record = chunk->next;
+	bool is_call = record->kind == RECORD_CALL && record__as(record, struct record_call);
+	u64 key = key_of(record, chunk->header.cpu);
 
-	if (calls__admit(&repeats->calls, input, (struct record_call *)chunk->next))
-		return;
-	chunk->next->kind = KIND_OF_DROPPED;
-	input->repeated_records++;
+	if (is_in_a_sibling(repeats, chunk, key) ||
+	    (is_call && !calls__admit(&repeats->calls, input, (struct record_call *)record)))
+		drop(repeats, record, chunk->header.source);
+	else if (!is_call && record->kind != RECORD_SAMPLE) /* runs.c has chosen the sampler */
+		pair_with_copy(repeats, chunk, key);
+	return spending__check(input->spending, input->reader);
 }
 
 /* Keys never go back, whatever the input holds, so no sighting outlives its chunk. */
@@ -164,6 +213,7 @@ static int close_chunk(struct repeats *repeats, struct open_chunk *chunk)
 		if (record->kind != KIND_OF_DROPPED)
 			err = chunk_builder__add(&repeats->builder, record);
 	heap__remove(&repeats->chunks, &chunk->node);
+	spending__refund(&repeats->merger->spending, chunk->header.size);
 	free(chunk);
 	return err ?: chunk_builder__flush(&repeats->builder);
 }
@@ -178,11 +228,7 @@ static int play_until(struct repeats *repeats, s64 limit)
 
 		forget_before(repeats, node->key - repeats->window);
 		if (chunk->next) {
-			if (chunk->next->kind == RECORD_CALL &&
-			    record__as(chunk->next, struct record_call))
-				look_at_call(repeats, chunk);
-			else
-				look_at(repeats, chunk);
+			err = look_at(repeats, chunk);
 			step(repeats, chunk);
 		} else {
 			err = close_chunk(repeats, chunk);
@@ -195,12 +241,15 @@ static int take_chunk(void *context, const struct chunk *stored)
 {
 	s64 start = time_from_wire(stored->header.first_ns);
 	struct repeats *repeats = context;
+	struct spending *spending = &repeats->merger->spending;
 	struct open_chunk *chunk;
 	int err;
 
 	if (stored->header.kind != CHUNK_EVENTS)
 		return 0;
 	err = play_until(repeats, start);
+	spending__charge(spending, stored->header.size, EXCESS_OF_EVENTS);
+	err = err ?: spending__check(spending, input_of(repeats, stored->header.source)->reader);
 	if (err)
 		return err;
 	chunk = xmalloc(sizeof(*chunk) + stored->header.size);

@@ -25,6 +25,9 @@ struct input_runs {
 
 struct thread_runs {
 	VEC(struct input_runs) inputs; /* by rank */
+	/* Of many parts, few can have the events of the one that is being rewritten. */
+	VEC(const struct input_runs *) rivals;
+	const struct input *rivals_of;
 };
 
 struct survey {
@@ -49,8 +52,8 @@ static u64 key_of(const struct input *input, enum run_kind kind, u32 tid)
 
 static struct image_number *image_of(struct input *input, u32 pid, u32 image)
 {
-	return map__get_or_make(&input->images, (u64)pid << 32 | image,
-				sizeof(struct image_number));
+	return spending__entry(input->spending, &input->images, (u64)pid << 32 | image,
+			       sizeof(struct image_number));
 }
 
 static struct image_number *leader_of(struct image_number *image)
@@ -95,18 +98,26 @@ static void join_runs(struct input_runs *own)
 
 static void add_run(struct survey *survey, enum run_kind kind, u32 tid, struct run run)
 {
-	struct thread_runs *thread = map__get_or_make(
-		&survey->merger->threads, key_of(survey->input, kind, tid), sizeof(*thread));
-	size_t count = thread->inputs.count;
+	struct input *input = survey->input;
+	struct thread_runs *thread = spending__entry(input->spending, &survey->merger->threads,
+						     key_of(input, kind, tid), sizeof(*thread));
+	size_t count = thread->inputs.count, capacity;
 	struct input_runs *own;
 
-	if (!count || thread->inputs.items[count - 1].input != survey->input)
-		vec_push(&thread->inputs,
-			 (struct input_runs){ .input = survey->input, .kind = kind });
+	if (!count || thread->inputs.items[count - 1].input != input) {
+		vec_push(&thread->inputs, (struct input_runs){ .input = input, .kind = kind });
+		spending__charge(input->spending, 2 * sizeof(*own), EXCESS_OF_THREADS);
+	}
 	own = &thread->inputs.items[thread->inputs.count - 1];
+	capacity = own->runs.capacity;
 	vec_push(&own->runs, run);
+	/* Twice, since they are copied for sorting. */
+	spending__charge(input->spending, 2 * (own->runs.capacity - capacity) * sizeof(run),
+			 capacity ? EXCESS_OF_GAPS : EXCESS_OF_THREADS);
 	if (own->runs.count > 2 * own->joined)
 		join_runs(own);
+	input->earliest = MIN(input->earliest, run.first);
+	input->latest = MAX(input->latest, run.last);
 }
 
 static void survey_batch(struct survey *survey, struct record_batch *batch)
@@ -147,7 +158,7 @@ static int survey_record(void *context, const struct chunk_header *header, struc
 		input->stack_ids = MAX(input->stack_ids, ((struct record_stack *)record)->id);
 	} else if (record->kind >= RECORD_FORK && record->kind <= RECORD_EXISTS && task &&
 		   task->flags & TASK_IS_TARGET && task->pid) {
-		map__put(&input->targets, task->pid, input);
+		spending__entry(input->spending, &input->targets, task->pid, 1);
 	}
 	input->has_kernel_events |= header->kind == CHUNK_EVENTS && record->kind != RECORD_BATCH &&
 				    record->kind != RECORD_THREAD_NAME;
@@ -210,6 +221,7 @@ void merger__free_runs(struct merger *merger)
 		vec_for_each(own, &thread->inputs)
 			vec_free(&own->runs);
 		vec_free(&thread->inputs);
+		vec_free(&thread->rivals);
 	}
 	map__free_values(&merger->threads);
 }
@@ -238,15 +250,24 @@ static size_t runs_until(const run_vec *runs, s64 time)
 	return low;
 }
 
+static s64 error_between(const struct input *a, const struct input *b)
+{
+	return MAX(a->fit.error, 0) + MAX(b->fit.error, 0) + NS_PER_US;
+}
+
 static bool has_event(const struct input_runs *better, const struct input *input, u64 sequence,
 		      s64 time)
 {
 	bool by_sequence = better->kind == RUN_OF_EVENTS && input__is_native(input);
-	s64 error = MAX(input->fit.error, 0) + MAX(better->input->fit.error, 0) + NS_PER_US;
+	s64 error = error_between(input, better->input);
 	s64 before = by_sequence ? CONVERSION_SLACK : error;
 	s64 after = by_sequence ? CONVERSION_SLACK : error + MARKER_DELAY;
 
 	if (!by_sequence && !inputs_overlap(better->input, input))
+		return false;
+	/* A sibling's times are exact. Its samples are left to repeats.c. */
+	if (better->input->recording == input->recording &&
+	    (!by_sequence || time > better->input->latest))
 		return false;
 	for (size_t i = runs_until(&better->runs, time + before); i--;) {
 		const struct run *run = &better->runs.items[i];
@@ -255,18 +276,33 @@ static bool has_event(const struct input_runs *better, const struct input *input
 			break;
 		if (!by_sequence || (run->sequence <= sequence && sequence < run->end_sequence))
 			return true;
+		if (!spending__may_step(input->spending))
+			break;
 	}
 	return false;
+}
+
+static void find_rivals(struct thread_runs *runs, const struct input *input)
+{
+	runs->rivals_of = input;
+	runs->rivals.count = 0;
+	vec_for_each(own, &runs->inputs) {
+		const struct input *other = own->input;
+		s64 slack = error_between(input, other) + MARKER_DELAY + CONVERSION_SLACK;
+
+		if (other->rank < input->rank && other->earliest - slack <= input->latest &&
+		    input->earliest - slack <= other->latest)
+			vec_push(&runs->rivals, own);
+	}
 }
 
 bool thread_runs__better_has(struct thread_runs *runs, const struct input *input, u64 sequence,
 			     s64 time)
 {
-	vec_for_each(better, &runs->inputs) {
-		if (better->input->rank >= input->rank)
-			break;
-		if (has_event(better, input, sequence, time))
+	if (runs->rivals_of != input)
+		find_rivals(runs, input);
+	vec_for_each(better, &runs->rivals)
+		if (has_event(*better, input, sequence, time))
 			return true;
-	}
 	return false;
 }
