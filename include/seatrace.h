@@ -57,7 +57,7 @@ void *itt_create_track(const char *group, const char *track);
 void itt_set_track(void *track);
 
 uint64_t itt_get_timestamp(void);
-/* For code written for Intel SEAPI. It does nothing: traces are on the kernel's clock already. */
+/* Writes lines to ftrace's trace_marker, if it can, by which `seatrace merge` aligns the clocks. */
 void itt_write_time_sync_markers(void);
 
 #ifdef __cplusplus

@@ -31,3 +31,8 @@ $(MISUSE_PROGRAMS:=.so): $(O)/tests/programs/misuse-%.so: $(wildcard user/collec
 	@mkdir -p $(@D)
 	$(Q)$(MISUSE_CC) -fPIC -fvisibility=hidden -shared -Wl,-z,nodelete,-z,now,-Bsymbolic \
 		$(filter %.c,$^) -o $@
+
+test-programs: $(O)/tests/programs/eager_plugin.so
+
+$(O)/tests/programs/eager_plugin.so: tests/system/libraries/eager_plugin.c $(ITT_FILES)
+	$(call build_client,$(CC) $(CLIENT_CFLAGS) $(ITT_CFLAGS) -shared -fPIC,$(ITT_LIBS))

@@ -122,7 +122,30 @@ def test_text_is_not_read_past_its_length(build):
     trace = misuse(build, "unended_text")
     assert trace.counts == AROUND | {"xxxx": 1, "task": 1}
     assert [event["value"] for event in trace.events("metadata")] == ["xxxx"] * 2
+    assert [event["name"] for event in trace.events("marker", domain="__sea_cut")] == ["xxxx"]
     assert anomalies(trace) == {}
+
+
+def test_every_real_conversion_takes_an_l():
+    values = misuse("plain", "long_reals").events("metadata")
+    assert [event["value"] for event in values] == ["1.0 2e+00 3 4"]
+
+
+def test_first_call_is_no_cancellation_point():
+    assert record(program("hosting"), "cancelled").counts == {"work": 10}
+
+
+def test_reset_passes_over_the_clock_of_an_unloaded_plugin():
+    trace = record(program("hosting"), "unloaded_clock", program("eager_plugin.so"))
+    assert trace.counts == {"eager": 1}
+
+
+def test_call_before_the_constructor_of_a_preloaded_collector():
+    # Constructors run from the last library to the first.
+    preloaded = f"{collector()} {program('eager_plugin.so')}"
+    env = {"LD_PRELOAD": preloaded, "INTEL_LIBITTNOTIFY64": "", "INTEL_SEA_SAVE_TO": "out/run"}
+    run("true", env=env | {"ASAN_OPTIONS": "verify_asan_link_order=0"})
+    assert Trace(Path("out")).counts == {"eager": 1}
 
 
 @every_build

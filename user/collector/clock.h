@@ -5,6 +5,11 @@
 #include "collector/gate.h"
 #include "wire/counter.h"
 
+#define NS_PER_S 1000000000LL
+
+/* Takes the CPU's counter if the kernel keeps time by it. */
+void clock__choose(void);
+
 static inline enum batch_clock clock__kind(void)
 {
 	return gate__detours() & DETOUR_CLOCK ? BATCH_CLOCK_MONOTONIC : BATCH_CLOCK_COUNTER;

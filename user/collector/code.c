@@ -10,6 +10,7 @@
 
 #include "collector/emit.h"
 #include "collector/keys.h"
+#include "collector/put.h"
 
 /* This may run on a small stack, so a longer path is cut, and then names nothing. */
 #define MAX_PLACE_LENGTH 768
@@ -137,6 +138,19 @@ u32 code__id(const void *address)
 	return code->id;
 }
 
+u64 code__file_stamp(const void *address)
+{
+	struct loaded_file file;
+	u64 stamp;
+
+	if (!find_file(address, &file))
+		return 0;
+	stamp = (u64)file.header;
+	for (const char *at = file.map->l_name; *at; at++)
+		stamp = stamp * 0x100000001b3 + (u8)*at;
+	return stamp;
+}
+
 void code__emit_stack(void)
 {
 	struct loaded_file ours, theirs;
@@ -161,13 +175,10 @@ void code__emit_stack(void)
 				      .is_cut = is_cut });
 }
 
-/* The first backtrace loads a library, which must not happen in the middle of an event. */
-__attribute__((constructor(200))) static void prepare_stacks(void)
+void code__prepare_stacks(void)
 {
-	int saved_errno = errno;
 	void *frame;
 
 	if (gate__detours() & DETOUR_STACKS)
 		backtrace(&frame, 1);
-	errno = saved_errno;
 }

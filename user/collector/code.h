@@ -5,7 +5,11 @@
 #include "collector/gate.h"
 
 u32 code__id(const void *address);
+/* Changes when the file that holds the address is unloaded, or another takes its place. */
+u64 code__file_stamp(const void *address);
 
+/* The first backtrace loads a library, which must not happen in the middle of an event. */
+void code__prepare_stacks(void);
 void code__emit_stack(void);
 
 /* Follows a task's begin or a counter's sample with its stack, if stacks were asked for. */

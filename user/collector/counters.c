@@ -9,6 +9,7 @@
 #include "collector/entry_point.h"
 #include "collector/handles.h"
 #include "collector/keys.h"
+#include "collector/put.h"
 #include "collector/times.h"
 #include "collector/tracers.h"
 

@@ -13,31 +13,24 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collector/keys.h"
+#include "collector/put.h"
 #include "collector/settings.h"
-
-static const char *decimal(char *end, u32 value)
-{
-	*--end = '\0';
-	do
-		*--end = (char)('0' + value % 10);
-	while (value /= 10);
-	return end;
-}
+#include "wire/characters.h"
 
 static void add_list(struct text *text, const char *format, va_list arguments)
 {
 	char *to = text->bytes + text->length, *end = text->bytes + TEXT_SIZE - 1;
-	char digits[12];
+	char digits[sizeof("4294967295")];
 
 	for (; *format && to < end; format++) {
-		if (*format != '%')
+		if (*format != '%') {
 			*to++ = *format;
-		else if (*++format == 's')
+		} else if (*++format == 's') {
 			to = put_text(to, end, va_arg(arguments, const char *));
-		else
-			to = put_text(to, end,
-				      decimal(digits + sizeof(digits), va_arg(arguments, u32)));
+		} else {
+			*put_digits(digits, va_arg(arguments, u32), 1) = '\0';
+			to = put_text(to, end, digits);
+		}
 	}
 	*to = '\0';
 	text->length = to - text->bytes;

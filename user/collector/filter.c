@@ -63,7 +63,9 @@ void filter__load(const char *name)
 
 bool filter__allows(const char *domain)
 {
-	for_each_line(line, &loaded) if (*line == OFF && !strcmp(line + 1, domain)) return false;
+	for_each_line(line, &loaded)
+		if (*line == OFF && !strcmp(line + 1, domain))
+			return false;
 	return true;
 }
 
@@ -104,7 +106,9 @@ static size_t join_sorted(const struct lines *lines, const char **order, char *t
 	size_t count = 0;
 	char *to = text;
 
-	for_each_line(line, lines) if (*line) order[count++] = line;
+	for_each_line(line, lines)
+		if (*line)
+			order[count++] = line;
 	qsort(order, count, sizeof(*order), compare_lines);
 	for (size_t i = 0; i < count; i++) {
 		if (i && !strcmp(domain_of(order[i]), domain_of(order[i - 1])))

@@ -47,7 +47,7 @@ static struct {
 
 #define RESOLVE(name) (itt.name = find_entry_point("__itt_" #name))
 
-__attribute__((constructor(101))) static void resolve_entry_points(void)
+void flat__resolve_calls(void)
 {
 	RESOLVE(task_begin);
 	RESOLVE(task_end);

@@ -5,3 +5,5 @@
 #pragma GCC visibility push(default)
 #include "include/seatrace.h"
 #pragma GCC visibility pop
+
+void flat__resolve_calls(void);

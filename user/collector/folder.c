@@ -15,12 +15,8 @@
 #include "collector/names.h"
 #include "collector/settings.h"
 
-#define NS_PER_S 1000000000ULL
 /* A multiple of every page size, and of NAME_BLOCK_SIZE. */
 #define NAME_WINDOW ((size_t)64 << 10)
-
-#define load(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
-#define store(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
 
 struct folder {
 	struct text path;

@@ -12,13 +12,13 @@
 #include "collector/emit.h"
 #include "collector/entry_point.h"
 #include "collector/handles.h"
-#include "collector/keys.h"
+#include "collector/put.h"
 
 #define MAX_TEXT 2048
 #define MAX_STRING 256 /* of %ls, and of %s with options, as ITT specifies */
 #define DIGITS "0123456789"
 
-struct text {
+struct cursor {
 	char *at;
 	const char *end; /* one more byte is there for snprintf's NUL */
 	bool is_cut;
@@ -45,24 +45,18 @@ static size_t readable_length(const char *conversion)
 	return precision <= MAX_STRING ? precision : MAX_STRING + 1;
 }
 
-static size_t limit_string(struct text *text, size_t length)
+static size_t limit_string(struct cursor *text, size_t length)
 {
 	text->is_cut |= length > MAX_STRING;
 	return length > MAX_STRING ? MAX_STRING : length;
 }
 
-static void put_wide(struct text *text, const wchar_t *wide, size_t readable)
+static void put_wide(struct cursor *text, const wchar_t *wide, size_t readable)
 {
 	size_t i, length = wide ? limit_string(text, wcsnlen(wide, readable)) : 0;
 
-	for (i = 0; i < length && text->end - text->at >= 4; i++) {
-		u32 code = (u32)wide[i] < 0x110000 ? (u32)wide[i] : 0xfffd;
-		int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-		*text->at++ = (char)((more ? 0xff80U >> more : 0) | code >> 6 * more);
-		while (more--)
-			*text->at++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-	}
+	for (i = 0; i < length && text->end - text->at >= MAX_UTF8_SIZE; i++)
+		text->at = put_utf8(text->at, wide[i]);
 	text->is_cut |= i < length;
 }
 
@@ -77,7 +71,7 @@ static int measure_options(const char *options)
 }
 
 /* Formats one conversion. Returns where it ends, or NULL if it is not one that is understood. */
-static const char *convert(struct text *text, const char *start, va_list *args)
+static const char *convert(struct cursor *text, const char *start, va_list *args)
 {
 	int options = measure_options(start + 1), length = 0;
 	const char *modifier = start + 1 + (options > 0 ? options : 0);
@@ -107,7 +101,7 @@ static const char *convert(struct text *text, const char *start, va_list *args)
 		length = snprintf(text->at, room, format, va_arg(*args, long long));
 	} else if (strchr("diuxXo", kind) || (kind == 'c' && !modifier_length)) {
 		length = snprintf(text->at, room, format, va_arg(*args, int));
-	} else if (strchr("fFeEgG", kind) && (!modifier_length || !strncmp(modifier, "lf", 2))) {
+	} else if (strchr("fFeEgG", kind) && modifier_length == (*modifier == 'l')) {
 		length = snprintf(text->at, room, format, va_arg(*args, double));
 	} else if (kind == 'p' && !modifier_length) {
 		length = snprintf(text->at, room, format, va_arg(*args, void *));
@@ -125,7 +119,7 @@ static void emit_formatted(const __itt_domain *domain, const __itt_id *id,
 			   const __itt_string_handle *format, va_list *args)
 {
 	char buffer[MAX_TEXT + 1];
-	struct text text = { .at = buffer, .end = buffer + MAX_TEXT };
+	struct cursor text = { .at = buffer, .end = buffer + MAX_TEXT };
 	const char *at = format->strA, *next;
 	int saved_errno = errno;
 	/*

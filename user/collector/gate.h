@@ -12,6 +12,8 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define internal __attribute__((visibility("hidden")))
 #define exported __attribute__((visibility("default")))
+#define load(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+#define store(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
 
 /* Reasons why a task cannot take the short way into the batch. */
 enum detour {

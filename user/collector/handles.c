@@ -2,8 +2,8 @@
 #include "collector/handles.h"
 
 #include "collector/entry_point.h"
+#include "collector/filter.h"
 #include "collector/names.h"
-#include "collector/settings.h"
 #include "wire/event.h"
 
 /* Old clients crash on a NULL domain, so a name that does not fit still gets a handle. */
@@ -14,7 +14,7 @@ static void init_domain(void *handle, const struct name_entry *entry)
 {
 	u64 bits = entry->id <= EVENT_MAX_SHORT_DOMAIN ? (u64)entry->id << EVENT_DOMAIN_SHIFT : 0;
 
-	*(__itt_domain *)handle = (__itt_domain){ .flags = settings__domain_is_enabled(entry->text),
+	*(__itt_domain *)handle = (__itt_domain){ .flags = filter__allows(entry->text),
 						  .nameA = entry->text,
 						  .extra1 = (int)entry->id,
 						  .extra2 = (void *)bits };
@@ -56,7 +56,7 @@ u32 domain__adopt(const __itt_domain *domain)
 	__itt_domain *theirs = (__itt_domain *)domain, *ours = domain_create(domain->nameA);
 
 	if (ours && ours != &overflow_domain) {
-		if (!settings__domain_is_enabled(ours->nameA))
+		if (!filter__allows(ours->nameA))
 			theirs->flags = 0;
 		__atomic_store_n(&theirs->extra2, ours->extra2, __ATOMIC_RELAXED);
 		__atomic_store_n(&theirs->extra1, ours->extra1, __ATOMIC_RELAXED);

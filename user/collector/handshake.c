@@ -11,6 +11,7 @@
 #include "collector/entry_point.h"
 #include "collector/formatted.h"
 #include "collector/handles.h"
+#include "collector/start.h"
 #include "wire/itt_groups.h"
 
 #define PREFIX "__itt_"
@@ -77,6 +78,7 @@ void __itt_api_init(__itt_global *global, int groups)
 {
 	if (!global || !global->api_list_ptr)
 		return;
+	collector__start();
 	/* Another thread may call through a slot the moment it is filled, so handles go first. */
 	adopt_handles(global);
 	fill_slots(global);

@@ -8,12 +8,13 @@
 
 #include "collector/flat.h"
 #include "collector/gate.h"
+#include "collector/put.h"
 #include "wire/batch.h"
 #include "wire/event.h"
 
 /* One more than the collector keeps, so that it sees and counts a text that is too long. */
-#define MAX_UNITS ((EVENT_MAX_PAYLOAD > NAME_MAX_LENGTH ? EVENT_MAX_PAYLOAD : NAME_MAX_LENGTH) + 1)
-#define REPLACEMENT_CHARACTER 0xfffd
+#define MAX_UNITS (EVENT_MAX_PAYLOAD + 1)
+_Static_assert(EVENT_MAX_PAYLOAD >= NAME_MAX_LENGTH, "names must fit too");
 
 /* The JNI specification fixes each function's place in this table. */
 struct jni_functions {
@@ -26,23 +27,12 @@ struct jni_functions {
 _Static_assert(offsetof(struct jni_functions, get_string_region) == 220 * sizeof(void *),
 	       "misplaced JNI function");
 
-struct text {
+struct utf8 {
 	char bytes[MAX_UNITS * 3 + 1];
 };
 
-static char *put_utf8(char *out, u32 code)
-{
-	static const u8 leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	*out++ = (char)(leads[more] | code >> 6 * more);
-	while (more--)
-		*out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-	return out;
-}
-
 /* JNI's own conversion allocates, and gives invalid UTF-8 for characters beyond U+FFFF. */
-static const char *text__read(struct text *text, void *env, void *string)
+static const char *utf8__read(struct utf8 *text, void *env, void *string)
 {
 	const struct jni_functions *jni = *(const struct jni_functions **)env;
 	char *out = text->bytes;
@@ -60,8 +50,6 @@ static const char *text__read(struct text *text, void *env, void *string)
 
 		if ((code & 0xfc00) == 0xd800 && i + 1 < count && (units[i + 1] & 0xfc00) == 0xdc00)
 			code = 0x10000 + ((code & 0x3ff) << 10 | (units[++i] & 0x3ff));
-		else if (!code || (code & 0xf800) == 0xd800)
-			code = REPLACEMENT_CHARACTER;
 		out = put_utf8(out, code);
 	}
 	*out = '\0';
@@ -75,16 +63,16 @@ static const char *text__read(struct text *text, void *env, void *string)
 
 NATIVE(u64, createDomain, void *name)
 {
-	struct text text;
+	struct utf8 text;
 
-	return (u64)itt_create_domain(text__read(&text, env, name));
+	return (u64)itt_create_domain(utf8__read(&text, env, name));
 }
 
 NATIVE(u64, createString, void *name)
 {
-	struct text text;
+	struct utf8 text;
 
-	return (u64)itt_create_string(text__read(&text, env, name));
+	return (u64)itt_create_string(utf8__read(&text, env, name));
 }
 
 NATIVE(void, beginTask, u64 domain, u64 name, u64 id, u64 parent, u64 timestamp)
@@ -109,10 +97,10 @@ NATIVE(void, addDouble, u64 domain, u64 name, double value)
 
 NATIVE(void, addString, u64 domain, u64 name, void *value)
 {
-	struct text text;
+	struct utf8 text;
 
 	if (gate__is_open())
-		itt_task_arg_str((void *)domain, 0, (void *)name, text__read(&text, env, value));
+		itt_task_arg_str((void *)domain, 0, (void *)name, utf8__read(&text, env, value));
 }
 
 NATIVE(void, marker, u64 domain, u64 id, u64 name, s64 scope, u64 timestamp)
@@ -132,10 +120,10 @@ NATIVE(void, setCounter, u64 counter, double value, u64 timestamp)
 
 NATIVE(u64, createTrack, void *group, void *name)
 {
-	struct text group_text, name_text;
+	struct utf8 group_text, name_text;
 
-	return (u64)itt_create_track(text__read(&group_text, env, group),
-				     text__read(&name_text, env, name));
+	return (u64)itt_create_track(utf8__read(&group_text, env, group),
+				     utf8__read(&name_text, env, name));
 }
 
 NATIVE(void, setTrack, u64 track)

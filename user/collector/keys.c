@@ -13,17 +13,3 @@ u32 intern_id(const struct name_key *key)
 
 	return id ? *id : NAME_ID_OVERFLOW;
 }
-
-char *put_hex(char *to, u64 value)
-{
-	for (int shift = (HEX_DIGITS - 1) * 4; shift >= 0; shift -= 4)
-		*to++ = "0123456789abcdef"[value >> shift & 0xf];
-	return to;
-}
-
-char *put_text(char *to, const char *end, const char *text)
-{
-	while (text && *text && to < end)
-		*to++ = *text++;
-	return to;
-}

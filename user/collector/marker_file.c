@@ -12,9 +12,6 @@
 /* Far above the numbers that a program is given next, and within the usual limit. */
 #define HIGH_DESCRIPTOR 900
 
-#define load(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
-#define store(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
-
 static struct text path;
 static bool is_unwanted;
 static int held_fd = -1;

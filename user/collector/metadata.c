@@ -43,14 +43,17 @@ static void add_values(struct subject subject, const __itt_string_handle *key, u
 				   value_type_size(type));
 }
 
-/* A length of 0 or -1 means that the text ends in a NUL. */
+/* A length of 0 or -1 means that the text ends in a NUL. One byte too many shows that it is cut. */
+static size_t readable_length(size_t length)
+{
+	return length && length <= EVENT_MAX_PAYLOAD ? length : EVENT_MAX_PAYLOAD + 1;
+}
+
 static void add_text(struct subject subject, const __itt_string_handle *key, const char *text,
 		     size_t length)
 {
-	if (!length || length > EVENT_MAX_PAYLOAD)
-		length = EVENT_MAX_PAYLOAD + 1;
 	if (gate__is_open() && text)
-		emit_value(subject, key, VALUE_TEXT, text, strnlen(text, length));
+		emit_value(subject, key, VALUE_TEXT, text, strnlen(text, readable_length(length)));
 }
 
 static void metadata_add(const __itt_domain *domain, __itt_id id, const __itt_string_handle *key,
@@ -62,9 +65,10 @@ static void metadata_add(const __itt_domain *domain, __itt_id id, const __itt_st
 static void metadata_str_add(const __itt_domain *domain, __itt_id id,
 			     const __itt_string_handle *key, const char *text, size_t length)
 {
-	bool may_be_command = !(id.d1 | id.d2 | id.d3) && key && key->strA && key->strA[0] == '_';
+	bool may_be_command = !(id.d1 | id.d2 | id.d3) && key && key->strA &&
+			      !strncmp(key->strA, COMMAND_PREFIX, strlen(COMMAND_PREFIX));
 
-	if (!may_be_command || !settings__take_command(key->strA, text ?: ""))
+	if (!may_be_command || !settings__take_command(key->strA, text, readable_length(length)))
 		add_text((struct subject){ domain, &id, SCOPE_UNKNOWN }, key, text, length);
 }
 

@@ -5,6 +5,8 @@
 #include "collector/emit.h"
 #include "collector/entry_point.h"
 #include "collector/keys.h"
+#include "collector/put.h"
+#include "collector/start.h"
 
 #define MAX_RANGE_NAME 1024
 
@@ -96,6 +98,7 @@ exported unsigned int NotifyEvent(unsigned int type, const void *data);
 
 unsigned int Initialize(void)
 {
+	collector__start();
 	return iJIT_SAMPLING_ON;
 }
 

@@ -39,7 +39,7 @@ static struct index *current_index;
 static sigset_t writers_signals; /* its mask before it took the lock */
 static bool is_full;
 
-__attribute__((constructor(101))) static void make_lock(void)
+void names__make_lock(void)
 {
 	static pthread_mutex_t plain_lock = PTHREAD_MUTEX_INITIALIZER;
 

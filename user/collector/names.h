@@ -37,6 +37,7 @@ void *names__intern(const struct name_key *key, const struct handle_type *type);
  * The table's lock, which also guards the folder that the table is copied to. Signals are blocked
  * while it is held. Fails for a thread that holds it already.
  */
+void names__make_lock(void);
 bool names__lock(void);
 void names__unlock(void);
 

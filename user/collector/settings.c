@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "collector/settings.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +8,8 @@
 #include "collector/files.h"
 #include "collector/filter.h"
 #include "collector/handles.h"
-#include "collector/keys.h"
 #include "collector/marker_file.h"
+#include "collector/put.h"
 #include "collector/systrace.h"
 #include "wire/time_sync.h"
 
@@ -56,11 +55,9 @@ static void take_features(const char *text)
 		systrace__start();
 }
 
-/* After the constructors of what it uses, and before that of stacks. */
-__attribute__((constructor(150))) static void read_variables(void)
+void settings__read(void)
 {
 	const char *prefix = variable("INTEL_SEA_SAVE_TO");
-	int saved_errno = errno;
 
 	settings.is_verbose = *variable("INTEL_SEA_VERBOSE");
 	say("collector " SEATRACE_VERSION " is loaded");
@@ -73,12 +70,6 @@ __attribute__((constructor(150))) static void read_variables(void)
 		folder__move(prefix);
 	if (*prefix || gate.marker_sink)
 		marker_file__sync_time();
-	errno = saved_errno;
-}
-
-bool settings__domain_is_enabled(const char *name)
-{
-	return filter__allows(name);
 }
 
 static void cut(const char *name)
@@ -98,10 +89,12 @@ static void set_folder(const char *prefix)
 	marker_file__sync_time();
 }
 
-bool settings__take_command(const char *key, const char *value)
+bool settings__take_command(const char *key, const char *text, size_t length)
 {
-	if (!key)
-		return false;
+	/* A prefix that is too long stays so. */
+	char value[MAX_GIVEN_PATH + 2] = "";
+
+	put_text(value, value + (length < sizeof(value) ? length : sizeof(value) - 1), text);
 	if (!strcmp(key, CUT_KEY))
 		cut(value);
 	else if (!strcmp(key, "__sea_set_folder"))

@@ -4,6 +4,9 @@
 
 #include "collector/gate.h"
 
+/* How every in-band key starts. */
+#define COMMAND_PREFIX "__sea_"
+
 struct settings {
 	bool is_verbose;
 	u32 ring_seconds;  /* 0 for no ring; can change at any time */
@@ -13,7 +16,10 @@ struct settings {
 
 extern internal struct settings settings;
 
-/* False for a domain that the file INTEL_SEA_FILTER names has turned off. */
-bool settings__domain_is_enabled(const char *name);
-/* Acts on text metadata with a null id. Returns whether its key was an in-band one. */
-bool settings__take_command(const char *key, const char *value);
+/* Reads the variables, and starts the folder or the lines for ftrace if they ask for it. */
+void settings__read(void);
+/*
+ * Acts on text metadata with a null id, which ends at a NUL or after `length` bytes. Returns
+ * whether its key was an in-band one.
+ */
+bool settings__take_command(const char *key, const char *text, size_t length);

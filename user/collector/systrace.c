@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "collector/systrace.h"
 
-#include "collector/escape.h"
+#include <string.h>
+#include <unistd.h>
+
 #include "collector/files.h"
 #include "collector/handles.h"
 #include "collector/marker_file.h"
 #include "collector/memory.h"
-#include "wire/time_sync.h"
+#include "collector/put.h"
+#include "wire/characters.h"
 
 /* Older kernels cut a line at 1,024 bytes, which would take its last field. */
 #define DOMAIN_ROOM 200
@@ -56,7 +59,7 @@ static char *put_head(char *to, char letter)
 	}
 	*to++ = letter;
 	*to++ = '|';
-	return put_decimal(to, pid, 1);
+	return put_digits(to, pid, 1);
 }
 
 static bool pay_ends(void)
@@ -85,7 +88,7 @@ static bool write_event(char letter, const char *domain, const char *name, const
 	to = put_escaped(to, NAME_ROOM, name, "\\|");
 	if (number) {
 		to = stpcpy(to, *number < 0 ? "|-" : "|");
-		to = put_decimal(to, *number < 0 ? -(u64)*number : (u64)*number, 1);
+		to = put_digits(to, *number < 0 ? -(u64)*number : (u64)*number, 1);
 	}
 	*to++ = '\n';
 	if (pay_ends() && marker_file__write(line, to - line))

@@ -116,8 +116,7 @@ static void record_end(const __itt_clock_domain *clock, u64 timestamp)
 		emit_short(SHORT_END);
 }
 
-/* Other tracers come last here and first in a begin, so that a recorded task has none of their
- * cost. */
+/* Other tracers come last here and first in a begin, to keep their cost out of the task. */
 static __attribute__((noinline)) void task_end_ex(const __itt_domain *domain,
 						  const __itt_clock_domain *clock, u64 timestamp)
 {

@@ -57,7 +57,7 @@ static void end_thread(void *unused)
 	self.appender = 0;
 }
 
-__attribute__((constructor(101))) static void watch_thread_ends(void)
+void thread__watch_ends(void)
 {
 	has_end_key = !pthread_key_create(&end_key, end_thread);
 }

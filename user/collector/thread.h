@@ -44,6 +44,8 @@ struct thread_self {
 
 extern internal __thread struct thread_self self __attribute__((tls_model("initial-exec")));
 
+/* Has each thread's buffer retired when the thread ends. */
+void thread__watch_ends(void);
 /* The calling thread's buffer, made on first use; NULL without memory. */
 struct thread_buffer *thread__buffer(void);
 /* Shows the batch to the recorders one last time, and frees it. */

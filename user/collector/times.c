@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "collector/times.h"
 
+#include "collector/clock.h"
+#include "collector/code.h"
 #include "collector/entry_point.h"
 #include "collector/keys.h"
-#include "wire/counter.h"
-
-#define NS_PER_S 1000000000
+#include "collector/put.h"
 
 struct clock {
 	__itt_clock_domain domain;
-	u64 base_time; /* ours, when the program's clock read info.clock_base */
+	u64 base_time;	/* ours, when the program's clock read info.clock_base */
+	u64 file_stamp; /* of its callback, which a plugin takes with it when it is unloaded */
 	struct clock *older;
 };
 
@@ -29,12 +30,11 @@ u64 own_time(const __itt_clock_domain *domain, u64 timestamp)
 
 	if (!clock)
 		return timestamp == __itt_timestamp_none ? 0 : timestamp;
-	frequency = __atomic_load_n(&domain->info.clock_freq, __ATOMIC_RELAXED);
-	ticks = (s64)(timestamp - __atomic_load_n(&domain->info.clock_base, __ATOMIC_RELAXED));
+	frequency = load(domain->info.clock_freq);
+	ticks = (s64)(timestamp - load(domain->info.clock_base));
 	if (!frequency)
 		return 0;
-	time = __atomic_load_n(&clock->base_time, __ATOMIC_RELAXED) +
-	       (__int128)ticks * NS_PER_S / frequency;
+	time = load(clock->base_time) + (__int128)ticks * NS_PER_S / frequency;
 	return time < 1 ? 1 : time > __INT64_MAX__ ? __INT64_MAX__ : (u64)time;
 }
 
@@ -42,15 +42,15 @@ static void synchronize(struct clock *clock)
 {
 	__itt_get_clock_info_fn read = __atomic_load_n(&clock->domain.fn, __ATOMIC_ACQUIRE);
 	__itt_clock_info info = {};
-	u64 before = get_timestamp();
+	u64 before;
 
-	if (!read)
+	if (!read || code__file_stamp(read) != load(clock->file_stamp))
 		return;
-	read(&info, __atomic_load_n(&clock->domain.fn_data, __ATOMIC_RELAXED));
-	__atomic_store_n(&clock->base_time, before + (get_timestamp() - before) / 2,
-			 __ATOMIC_RELAXED);
-	__atomic_store_n(&clock->domain.info.clock_base, info.clock_base, __ATOMIC_RELAXED);
-	__atomic_store_n(&clock->domain.info.clock_freq, info.clock_freq, __ATOMIC_RELAXED);
+	before = get_timestamp();
+	read(&info, load(clock->domain.fn_data));
+	store(clock->base_time, before + (get_timestamp() - before) / 2);
+	store(clock->domain.info.clock_base, info.clock_base);
+	store(clock->domain.info.clock_freq, info.clock_freq);
 }
 
 /* Runs under the table's lock, so only readers of the list can race with it. */
@@ -74,7 +74,8 @@ static __itt_clock_domain *clock_domain_create(__itt_get_clock_info_fn read, voi
 	clock = read ? names__intern(&key, &type) : NULL;
 	if (!clock)
 		return NULL;
-	__atomic_store_n(&clock->domain.fn_data, data, __ATOMIC_RELAXED);
+	store(clock->file_stamp, code__file_stamp(read));
+	store(clock->domain.fn_data, data);
 	__atomic_store_n(&clock->domain.fn, read, __ATOMIC_RELEASE);
 	synchronize(clock);
 	return &clock->domain;

@@ -5,7 +5,7 @@
 
 #include "collector/emit.h"
 #include "collector/handles.h"
-#include "collector/keys.h"
+#include "collector/put.h"
 #include "collector/systrace.h"
 
 /* A deeper task shares the bit, and so the fate, of the one at this level. */

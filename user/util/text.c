@@ -4,75 +4,9 @@
 #include <locale.h>
 #include <wchar.h>
 
-#define INVALID UINT32_MAX
+#include "wire/characters.h"
+
 #define REPLACEMENT "\xef\xbf\xbd"
-
-static const char hex_digits[] = "0123456789abcdef";
-
-struct character {
-	u32 code; /* INVALID for one byte that starts no well-formed sequence */
-	u32 size;
-};
-
-static inline struct character decode(const char *text, const char *end)
-{
-	static const u32 shortest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	const struct character invalid = { INVALID, 1 };
-	u32 code = (u8)*text, size;
-
-	if (code < 0x80)
-		return (struct character){ code, 1 };
-	size = code < 0xe0 ? 2 : code < 0xf0 ? 3 : 4;
-	if (code < 0xc0 || code > 0xf4 || end - text < size)
-		return invalid;
-	code &= 0x7f >> size;
-	for (u32 i = 1; i < size; i++) {
-		if (((u8)text[i] & 0xc0) != 0x80)
-			return invalid;
-		code = code << 6 | ((u8)text[i] & 0x3f);
-	}
-	if (code < shortest[size] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-		return invalid;
-	return (struct character){ code, size };
-}
-
-/* C0, DEL and C1; the line separators; and the marks that reorder the text around them. */
-static bool is_control(u32 code)
-{
-	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
-	       code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
-	       (code >= 0x2066 && code <= 0x2069);
-}
-
-static char *put_short_escape(char *to, char letter)
-{
-	*to++ = '\\';
-	*to++ = letter;
-	return to;
-}
-
-/* \xNN or \uNNNN. */
-static char *put_hex_escape(char *to, char letter, u32 code)
-{
-	to = put_short_escape(to, letter);
-	for (int shift = letter == 'x' ? 4 : 12; shift >= 0; shift -= 4)
-		*to++ = hex_digits[code >> shift & 15];
-	return to;
-}
-
-static char *put_control(char *to, u32 code, char hex_letter)
-{
-	switch (code) {
-	case '\n':
-		return put_short_escape(to, 'n');
-	case '\r':
-		return put_short_escape(to, 'r');
-	case '\t':
-		return put_short_escape(to, 't');
-	default:
-		return put_hex_escape(to, hex_letter, code);
-	}
-}
 
 enum syntax {
 	SYNTAX_UTF8,
@@ -92,12 +26,12 @@ static inline char *escape_as(enum syntax syntax, char *to, const char *text, si
 			*to++ = *text++;
 			continue;
 		}
-		next = decode(text, end);
-		if (next.code == INVALID && syntax == SYNTAX_TERMINAL)
+		next = decode_character(text, end);
+		if (next.code == INVALID_CHARACTER && syntax == SYNTAX_TERMINAL)
 			to = put_hex_escape(to, 'x', byte);
-		else if (next.code == INVALID)
+		else if (next.code == INVALID_CHARACTER)
 			to = mempcpy(to, REPLACEMENT, strlen(REPLACEMENT));
-		else if (syntax != SYNTAX_UTF8 && is_control(next.code))
+		else if (syntax != SYNTAX_UTF8 && is_control_character(next.code))
 			to = put_control(to, next.code,
 					 syntax == SYNTAX_TERMINAL && next.size == 1 ? 'x' : 'u');
 		else
@@ -125,8 +59,8 @@ char *escape_terminal(char *to, const char *text, size_t size)
 char *escape_hex(char *to, const char *text, size_t size)
 {
 	for (size_t i = 0; i < size; i++) {
-		*to++ = hex_digits[(u8)text[i] >> 4];
-		*to++ = hex_digits[(u8)text[i] & 15];
+		*to++ = hex_digit((u8)text[i] >> 4);
+		*to++ = hex_digit((u8)text[i]);
 	}
 	return to;
 }
@@ -147,7 +81,7 @@ static size_t character_width(u32 code)
 	locale_t before;
 	int width;
 
-	if (code < 0x80 || code == INVALID)
+	if (code < 0x80 || code == INVALID_CHARACTER)
 		return 1;
 	if (!utf8)
 		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) ?: LC_GLOBAL_LOCALE;
@@ -162,7 +96,7 @@ size_t text_width(const char *text)
 	size_t width = 0;
 
 	for (const char *end = text + strlen(text); text < end;) {
-		struct character next = decode(text, end);
+		struct character next = decode_character(text, end);
 
 		width += character_width(next.code);
 		text += next.size;

@@ -49,8 +49,8 @@ struct folder_clock {
 /* IMAGE.PART.LANE.events is a row of these, each without its unused words. */
 struct folder_block {
 	u64 magic;
-	u64 fill; /* the lane's blocks before it (high half) and words in use: one store sets both
-		   */
+	/* The lane's blocks before it (high half) and words in use: one store sets both. */
+	u64 fill;
 	u64 words[FOLDER_BLOCK_WORDS];
 };
 

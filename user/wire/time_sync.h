@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "wire/characters.h"
 #include "wire/counter.h"
 
 #define TRACE_MARKER_VARIABLE "SEATRACE_TRACE_MARKER"
@@ -37,18 +38,6 @@ static inline int trace_marker__open(const char *path, struct stat *status)
 	return -EINVAL;
 }
 
-/* Writes at least `digits` digits, and returns their end. */
-static inline char *put_decimal(char *to, u64 value, int digits)
-{
-	int count = 1;
-
-	for (u64 rest = value / 10; rest || count < digits; rest /= 10)
-		count++;
-	for (int i = count - 1; i >= 0; i--, value /= 10)
-		to[i] = (char)('0' + value % 10);
-	return to + count;
-}
-
 /* Makes one of the TIME_SYNC_LINES, to be written at once. Returns its length. */
 static inline size_t time_sync__format(char line[TIME_SYNC_LINE_SIZE], int number)
 {
@@ -57,16 +46,16 @@ static inline size_t time_sync__format(char line[TIME_SYNC_LINE_SIZE], int numbe
 
 	if (number < TIME_SYNC_REPEATS) {
 		to = stpcpy(line, "IntelSEAPI_Time_Sync: ");
-		to = put_decimal(to, read_clock(CLOCK_MONOTONIC_RAW), 1);
+		to = put_digits(to, read_clock(CLOCK_MONOTONIC_RAW), 1);
 	} else if (number == TIME_SYNC_REPEATS) {
 		to = stpcpy(line, "trace_event_clock_sync: parent_ts=");
 		now = read_clock(CLOCK_MONOTONIC);
-		to = put_decimal(to, now / 1000000000, 1);
+		to = put_digits(to, now / 1000000000, 1);
 		*to++ = '.';
-		to = put_decimal(to, now % 1000000000, 9);
+		to = put_digits(to, now % 1000000000, 9);
 	} else {
 		to = stpcpy(line, "trace_event_clock_sync: realtime_ts=");
-		to = put_decimal(to, read_clock(CLOCK_REALTIME) / 1000000, 1);
+		to = put_digits(to, read_clock(CLOCK_REALTIME) / 1000000, 1);
 	}
 	*to++ = '\n';
 	return to - line;

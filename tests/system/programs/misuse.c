@@ -205,6 +205,14 @@ static void unended_text(void)
 	begin("task");
 	__itt_metadata_str_add(domain, __itt_null, handle("text"), text, 4);
 	__itt_formatted_metadata_add(domain, handle("%.4s"), text);
+	__itt_metadata_str_add(domain, __itt_null, handle("__sea_cut"), text, 4);
+	end();
+}
+
+static void long_reals(void)
+{
+	begin("task");
+	__itt_formatted_metadata_add(domain, handle("%.1lf %.0le %lg %lG"), 1.0, 2.0, 3.0, 4.0);
 	end();
 }
 
@@ -554,6 +562,7 @@ int main(int argc, char **argv)
 		SCENARIO(open_spans),	     SCENARIO(many_arguments),
 		SCENARIO(many_facts),	     SCENARIO(many_holds),
 		SCENARIO(many_sync_names),   SCENARIO(deep_stacks),
+		SCENARIO(long_reals),
 	};
 	int status;
 

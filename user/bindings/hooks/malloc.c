@@ -43,8 +43,7 @@ static _Alignas(max_align_t) char early_memory[4096];
 static size_t early_size;
 
 static __itt_heap_function heap;
-/* Set during a call, so that what the allocator, the loader or the collector allocates is passed
- * on. */
+/* Set during a call, so that what allocator, loader or collector allocate is only passed on. */
 static __thread volatile bool is_inside __attribute__((tls_model("initial-exec")));
 
 #define RESOLVE(name) KEEPING_ERRNO(next.name = dlsym(RTLD_NEXT, #name))
