@@ -7,12 +7,14 @@ The program checks errno around its calls, and a sanitizer's report changes its 
 import collections
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import Trace, program, record, run, seatrace
+from harness import NOBODY, Trace, program, record, run, seatrace
 from harness.paths import TOP, collector, seatrace_binary
+from harness.saving import save
 
 BUILDS = ["plain", "asan", "tsan"]
 ENTRY_POINTS = re.findall(
@@ -285,6 +287,13 @@ def test_ten_beyond_a_limit(scenario, counts, anomaly):
 )
 def test_limits_of_optional_events(scenario, settings, expected):
     assert anomalies(record(program("misuse"), scenario, **settings)) == expected
+
+
+def test_blanks_at_the_end_of_a_filter_line():
+    Path("domains").write_text("#b \t\r\n  \nc d \n")
+    shutil.chown("domains", NOBODY.pw_uid)
+    assert save("domain:b domain:a", FILTER="domains").counts == {"a": 1}
+    assert Path("domains").read_text() == "a\n#b\nc d\n"
 
 
 def test_the_manual_lists_every_entry_point_and_anomaly():

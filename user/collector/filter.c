@@ -16,6 +16,8 @@
 
 #define MAX_FILE_SIZE ((size_t)1 << 20)
 #define OFF '#'
+#define LINE_ENDS "\r\n"
+#define BLANKS " \t"
 
 /* Lines, each ended by a NUL. */
 struct lines {
@@ -41,8 +43,9 @@ static int read_lines(struct lines *lines)
 		return size == -ENOENT ? 0 : (int)size;
 	if (size == MAX_FILE_SIZE)
 		return -EFBIG;
-	for (long i = 0; i < size; i++)
-		if (lines->text[i] == '\n' || lines->text[i] == '\r')
+	/* Backwards, to drop the blanks at a line's end: nobody sees them in an editor. */
+	for (long i = size - 1; i >= 0; i--)
+		if (strchr(lines->text[i + 1] ? LINE_ENDS : LINE_ENDS BLANKS, lines->text[i]))
 			lines->text[i] = '\0';
 	lines->size = size + 1;
 	return 0;
@@ -82,6 +85,13 @@ static int compare_lines(const void *left, const void *right)
 	return strcmp(domain_of(a), domain_of(b)) ?: (*b == OFF) - (*a == OFF);
 }
 
+/* Some names cannot be put on a line, or would read as another's. */
+static bool reads_back(const char *domain)
+{
+	return *domain && *domain != OFF && !strpbrk(domain, LINE_ENDS) &&
+	       !strchr(BLANKS, domain[strlen(domain) - 1]);
+}
+
 static void add_domains(struct lines *lines)
 {
 	size_t size = __atomic_load_n(&name_table.size, __ATOMIC_ACQUIRE);
@@ -91,9 +101,7 @@ static void add_domains(struct lines *lines)
 
 		at += entry->words ? (size_t)entry->words * 8
 				   : NAME_BLOCK_SIZE - at % NAME_BLOCK_SIZE;
-		/* Some names cannot be put on a line, or would read as another's. */
-		if (entry->words && entry->kind == NAME_DOMAIN && *entry->text != OFF &&
-		    !strpbrk(entry->text, "\r\n") &&
+		if (entry->words && entry->kind == NAME_DOMAIN && reads_back(entry->text) &&
 		    lines->size + strlen(entry->text) + 1 < MAX_FILE_SIZE)
 			lines->size =
 				stpcpy(lines->text + lines->size, entry->text) + 1 - lines->text;
