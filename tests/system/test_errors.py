@@ -3,11 +3,12 @@
 
 import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
 
-from harness import NOBODY, Server, seatrace
+from harness import NOBODY, TOP, Recorder, Server, program, seatrace
 
 AS_NOBODY = {"user": NOBODY.pw_uid, "group": NOBODY.pw_gid, "extra_groups": []}
 
@@ -99,7 +100,36 @@ def test_file_that_is_no_trace(command, content):
         (["record", "--buffer-size", "big"], "big"),
         (["report", "--frobnicate"], "frobnicate"),
         (["export", "-f", "crayon", "-o", "out"], "crayon"),
+        (["record", "-p", "12", "34"], "-p 12,34"),
+        (["top", "-p", "12", "34"], "-p 12,34"),
+        (["record", "-o", "", "--", "true"], "output is empty"),
+        (["dump", "--domain", "a", "--domain", "b"], "--domain can be given only once"),
+        (["top", "--domain", "a", "--domain", "b"], "--domain can be given only once"),
+        (["why", "--task", "a", "--task", "b"], "--task can be given only once"),
+        (["diff", "--task", "a", "--task", "b"], "--task can be given only once"),
+        (["report", "--task", "a", "--task", "b"], "--task can be given only once"),
+        (["report", "--by", "a", "--by", "b"], "--by can be given only once"),
     ],
 )
 def test_wrong_usage(arguments, saying):
     assert_refused(*arguments, status=2, saying=saying)
+
+
+@pytest.mark.parametrize("command", ["export -o", "report --html", "merge -o"])
+def test_output_with_no_name(command):
+    sample = TOP / "tests/samples/v1/flight.data"
+    assert_refused(*command.split(), "", sample, status=1, saying="output is empty")
+
+
+def test_readers_warn_of_lost_stacks():
+    options = ("-g", "--sched", "target", "--buffer-size", "1M")
+    recorder = Recorder(*options, "--", program("stacks"), "storm")
+    recorder.process.stdout.readline()
+    recorder.process.send_signal(signal.SIGSTOP)
+    print(file=recorder.process.stdin, flush=True)
+    recorder.process.stdout.readline()
+    recorder.process.send_signal(signal.SIGCONT)
+    trace = recorder.wait()
+    assert trace.info["lost"]["stack"] > 0
+    said = seatrace("export", trace.path, "-f", "folded", "-o", "out").stderr
+    assert f"lost {sum(trace.info['lost'].values()):,} events" in said

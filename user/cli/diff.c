@@ -119,7 +119,7 @@ int diff_main(int argc, char **argv)
 		{ "fail-above", .value = &options.fail_above },
 		{ "min-change", .value = &options.min_change },
 		{ "ignore-runnable", .flag = &options.ignores_runnable },
-		{ "task", .value = &options.task },
+		{ "task", .value = &options.task, .is_single = true },
 		{ "json", .flag = &options.as_json },
 		{},
 	};

@@ -24,13 +24,9 @@ static bool has_shifted(const struct change *change)
 
 static const char *cause_word(const struct change *change)
 {
-	static const char *const words[THREAD_STATES] = {
-		[STATE_RUNNING] = "running",
-		[STATE_RUNNABLE] = "runnable",
-		[STATE_BLOCKED] = "blocked",
-	};
+	enum thread_state cause = change->shift.cause;
 
-	return has_shifted(change) ? words[change->shift.cause] : NULL;
+	return has_shifted(change) && cause != STATE_UNKNOWN ? thread_state_word(cause) : NULL;
 }
 
 static double mean_ns(const struct task_times *task)

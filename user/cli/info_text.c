@@ -137,8 +137,7 @@ void info__print_text(struct output *out, struct info *info, const char *path)
 			out, "Kernel",
 			xasprintf("%s tracepoint events", format_count(summary->tracepoints).text));
 	print_fact(out, "Lost",
-		   lost_events(summary->lost) || lost[LOSS_STACK] || lost[LOSS_PROCESS] ||
-				   lost[LOSS_TRACEPOINT]
+		   lost_of_any_kind(lost)
 			   ? describe_counts(lost[LOSS_ITT], lost[LOSS_SCHED], lost[LOSS_PROCESS])
 			   : xstrdup("nothing"));
 	if (lost[LOSS_STACK])

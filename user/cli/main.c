@@ -96,7 +96,7 @@ static int run(int argc, char **argv)
 		return STATUS_USAGE;
 	}
 	if (asks_for_help(argv[1])) {
-		if (argc > 2 && !asks_for_help(argv[2]))
+		if (argc > 2 && !asks_for_help(argv[2]) && !asks_for_version(argv[2]))
 			return run_command(2, (char *[]){ argv[2], "--help", NULL });
 		print_help(stdout);
 		return STATUS_OK;

@@ -108,14 +108,15 @@ static int take_option(struct reading *reading, const struct command_syntax *syn
 		return usage_error(argv[0], "--pid takes process ids such as 12,34, not '%s'",
 				   optarg);
 	case OPTION_DOMAIN:
-		reading->filter.domain = optarg;
-		return STATUS_OK;
+		return take_once(argv[0], "domain", &reading->filter.domain);
 	default:
 		break;
 	}
 	for (const struct command_option *own = syntax->options; own->name; own++) {
 		if (key != option_key(syntax, own))
 			continue;
+		if (own->is_single)
+			return take_once(argv[0], own->name, own->value);
 		if (own->value)
 			*own->value = optarg;
 		else
@@ -252,7 +253,7 @@ static bool has_process(const struct timeline *timeline, u32 pid)
 static void warn_of_gaps(struct reading *reading)
 {
 	const struct trace_summary *summary = timeline__summary(reading->timeline);
-	u64 lost = lost_events(summary->lost) + summary->lost[LOSS_PROCESS];
+	u64 lost = lost_of_any_kind(summary->lost);
 	char *which = reading->other_path ? xasprintf("%s: ", reading->path) : xstrdup("");
 
 	if (lost)

@@ -13,6 +13,7 @@ struct command_option {
 	char letter; /* or 0 */
 	const char **value;
 	bool *flag;
+	bool is_single; /* a second value is wrong usage; otherwise the last one counts */
 };
 
 struct command_syntax {

@@ -25,8 +25,7 @@ static void on_request(void *context, s64 time)
 {
 	struct recording *recording = context;
 
-	/* One that is waiting answers this one too, so that a storm of signals cannot put it off.
-	 */
+	/* One that is waiting answers this one too, so a storm of signals cannot put it off. */
 	__atomic_compare_exchange_n(&recording->destination->requested_at, &(s64){ 0 }, time, false,
 				    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }

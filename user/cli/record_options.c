@@ -148,7 +148,8 @@ static int parse_option(struct record_options *options, int option, char **argv)
 	switch (option) {
 	case 'o':
 		options->output = optarg;
-		return STATUS_OK;
+		return *optarg ? STATUS_OK
+			       : usage_error("record", "the name of the output is empty");
 	case 'g':
 		session->blocking_stacks = true;
 		return STATUS_OK;

@@ -189,10 +189,10 @@ int report_main(int argc, char **argv)
 	const struct command_option own_options[] = {
 		{ "tree", .flag = &options.split.by_caller },
 		{ "threads", .flag = &options.split.by_thread },
-		{ "by", .value = &options.split.argument },
+		{ "by", .value = &options.split.argument, .is_single = true },
 		{ "histogram", .flag = &options.view.histograms },
 		{ "counters", .flag = &options.only_counters },
-		{ "task", .value = &options.split.task },
+		{ "task", .value = &options.split.task, .is_single = true },
 		{ "sort", .value = &options.sort },
 		{ "limit", 'n', .value = &options.limit },
 		{ "json", .flag = &options.as_json },

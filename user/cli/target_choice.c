@@ -70,7 +70,15 @@ static bool is_wide(const struct target_options *options)
 
 int target_options__finish(struct target_options *options, const char *name, int argc, char **argv)
 {
+	s64 pid;
+
 	options->command = optind < argc ? argv + optind : NULL;
+	/* As -p $(pidof server) gives it. */
+	if (options->command && options->pids.count &&
+	    parse_integer(options->command[0], 1, INT_MAX, &pid))
+		return usage_error(
+			name, "-p takes its process ids with commas between, as in -p %d,%s",
+			options->pids.items[options->pids.count - 1], options->command[0]);
 	if (!options->command && !options->pids.count && !is_wide(options))
 		return usage_error(
 			name,

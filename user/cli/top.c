@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* `top`: feeds a session to a live timeline, and shows each interval as it ends. */
 #include "cli/command.h"
+#include "cli/losses.h"
 #include "cli/top_options.h"
 #include "cli/top_view.h"
 #include "record/capabilities.h"
@@ -144,9 +145,7 @@ static void show_the_rest(struct top *top)
 	bool has_news;
 
 	timeline__drain(top->timeline);
-	has_news = !top->intervals || top->stats.spans.count;
-	for (int what = 0; what < LOSS_KINDS; what++)
-		has_news |= top->next.lost[what] != 0;
+	has_news = !top->intervals || top->stats.spans.count || lost_of_any_kind(top->next.lost);
 	if (has_news && !has_all_intervals(top))
 		end_interval(top, timeline__summary(top->timeline)->end);
 	/* The screen is gone, and this stays. */

@@ -81,8 +81,7 @@ static int parse_option(struct top_options *options, int option, char **argv)
 		return usage_error("top", "-n takes a number of intervals, as in 10, not '%s'",
 				   optarg);
 	case OPT_DOMAIN:
-		options->filter.domain = optarg;
-		return STATUS_OK;
+		return take_once("top", "domain", &options->filter.domain);
 	case OPT_SORT:
 		return parse_order(&options->order, optarg);
 	case OPT_JSON:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "cli/top_view.h"
 
+#include "cli/losses.h"
 #include "export/words.h"
 #include "util/json.h"
 #include "util/log.h"
@@ -20,8 +21,6 @@ struct view {
 	size_t rows, open_rows; /* how many to show */
 	bool is_narrow;
 };
-
-static const char *const state_words[] = { "running", "runnable", "blocked", "unknown" };
 
 static double rate_of(const struct snapshot *snapshot, u64 count)
 {
@@ -55,7 +54,7 @@ static void put_open(struct json *json, const struct snapshot_open *span)
 	json__unsigned(json, "pid", span->pid);
 	json__unsigned(json, "tid", span->tid);
 	json__string(json, "thread", span->thread_name);
-	json__string(json, "state", state_words[span->state]);
+	json__string(json, "state", thread_state_word(span->state));
 	json__signed(json, "open_ns", span->open_ns);
 	json__close(json, '}');
 }
@@ -132,7 +131,8 @@ static void add_open_rows(struct table *table, void *context)
 
 		put_decimal(tid, span->tid, 0, ' ');
 		table__cell(table, format_duration(span->open_ns).text);
-		table__cell(table, span->state == STATE_UNKNOWN ? "" : state_words[span->state]);
+		table__cell(table,
+			    span->state == STATE_UNKNOWN ? "" : thread_state_word(span->state));
 		table__cell(table, tid);
 		table__cell(table, span->thread_name);
 		table__cell(table, view->is_narrow ? "" : span->domain);
@@ -178,12 +178,10 @@ static void print_tables(struct output *out, struct view *view)
 
 static void print_heading(struct output *out, const struct snapshot *snapshot)
 {
-	u64 ended = 0, lost = 0;
+	u64 ended = 0, lost = lost_of_any_kind(snapshot->lost);
 
 	vec_for_each(row, &snapshot->rows)
 		ended += row->count;
-	for (int what = 0; what < LOSS_KINDS; what++)
-		lost += snapshot->lost[what];
 	output__printf(out, "%.3f to %.3f s: %s ended, %s open, %s events lost\n",
 		       (double)snapshot->start / NS_PER_S, (double)snapshot->end / NS_PER_S,
 		       format_count(ended).text, format_count(snapshot->open_count).text,

@@ -33,3 +33,11 @@ int option_error(const char *command, int result, char **argv)
 		return usage_error(command, "%.*s takes no value", (int)strcspn(word, "="), word);
 	return usage_error(command, "unknown option '%s'", letter);
 }
+
+int take_once(const char *command, const char *name, const char **value)
+{
+	if (*value)
+		return usage_error(command, "--%s can be given only once", name);
+	*value = optarg;
+	return STATUS_OK;
+}

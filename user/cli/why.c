@@ -59,7 +59,8 @@ int why_main(int argc, char **argv)
 		.examples = "  seatrace why\n"
 			    "  seatrace why server.data --task 'request*' -n 1\n",
 		.operand_advice = "a task's name goes after --task",
-		.options = (struct command_option[]){ { "task", .value = &options.task },
+		.options = (struct command_option[]){ { "task", .value = &options.task,
+							.is_single = true },
 						      { "count", 'n', .value = &count_text },
 						      { "json", .flag = &as_json },
 						      {} },

@@ -91,7 +91,9 @@ static int open_destination(struct output *out, const char *path)
 	exists = place__stat(place, &file);
 	if (place->is_descriptor || (exists && !S_ISREG(file.st_mode))) {
 		fd = place__open_existing(place);
-		return fd >= 0 && exists && S_ISREG(file.st_mode) && ftruncate(fd, 0) ? -1 : fd;
+		if (fd >= 0 && exists && S_ISREG(file.st_mode) && ftruncate(fd, 0))
+			close_fd(&fd);
+		return fd;
 	}
 	/* A rename would replace even a file that its owner has made read-only. */
 	if (exists && faccessat(place->folder, place->name, W_OK, 0) != 0)
@@ -115,6 +117,9 @@ int output__open(struct output *out, const char *path)
 {
 	int err;
 
+	*out = (struct output){};
+	if (!*path)
+		return fail(ENOENT, "the name of the output is empty; give one");
 	output__open_memory(out);
 	out->name = xstrdup(is_standard_stream(path) ? "standard output" : path);
 	out->color = is_standard_stream(path) && stream_wants_color(stdout);
