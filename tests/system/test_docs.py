@@ -74,6 +74,17 @@ def test_links_and_anchors_resolve():
     assert broken == []
 
 
+def test_tables_are_whole():
+    broken = []
+    for page, text in PAGES.items():
+        for table in re.findall(r"(?:^\|.*\n)+", prose(text), re.M):
+            rows = table.splitlines()
+            widths = {len(re.findall(r"(?<!\\)\|", row)) for row in rows}
+            if len(rows) < 3 or set(rows[1]) - set("|-:") or len(widths) > 1:
+                broken.append(f"{page.name}: {rows[0]}")
+    assert broken == []
+
+
 def test_the_readme_lists_every_page():
     assert set(PAGES) - {TOP / path for path, _ in links(README)} == {README}
 

@@ -77,6 +77,9 @@ def test_offered_values_are_accepted():
         assert len(values) >= 3
         for value in values:
             seatrace(*line.split(), value, "--help")
+    for line in ("report --sort", "top --sort", "record --sched", "merge --clock"):
+        listed = re.search("takes (.*), not", seatrace(*line.split(), "?", status=2).stderr)[1]
+        assert complete(f"{line} ") == set(re.split(", | or ", listed))
     for value in complete("report --sort "):
         seatrace("report", trace, "--sort", value)
 

@@ -27,7 +27,9 @@ _seatrace_offer_values() {
 	*' --clock '*) _seatrace_offer -W 'mono raw boot real' ;;
 	*' --sched '*) _seatrace_offer -W 'all target none' ;;
 	top*' --sort '*) _seatrace_offer -W 'total rate p50 p99 max runnable blocked name' ;;
-	*' --sort '*) _seatrace_offer -W 'total self count p50 p99 max running runnable blocked name' ;;
+	*' --sort '*)
+		_seatrace_offer -W 'count total self p50 p99 max running runnable blocked unknown cut name thread'
+		;;
 	*' --user '*) _seatrace_offer -u ;;
 	*' PID'*)
 		pids=(/proc/[0-9]*)
