@@ -4,9 +4,10 @@
 #include <fnmatch.h>
 
 #include "symbols/demangle.h"
+#include "util/text.h"
 
 #define MAX_NEAR_MATCHES 5
-#define MAX_COMPARED_LENGTH 128
+#define MAX_TYPOS 2
 
 /* Without its version, and without the suffix of a copy such as f.constprop.0. */
 static char *plain_name(const char *symbol)
@@ -69,23 +70,13 @@ char *function__match(const char *symbol, const char *glob)
 	return NULL;
 }
 
-static size_t edit_distance(const char *a, const char *b)
+static bool resembles(const char *name, const char *wanted)
 {
-	size_t length = strnlen(b, MAX_COMPARED_LENGTH), row[MAX_COMPARED_LENGTH + 1];
+	size_t length = strlen(wanted);
 
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 1; j <= length; j++) {
-			size_t replaced = diagonal + (*a != b[j - 1]);
-
-			diagonal = row[j];
-			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-		}
-	}
-	return row[length];
+	/* The length spares the comparison of names that are far too long. */
+	return strcasestr(name, wanted) ||
+	       (strlen(name) <= length + MAX_TYPOS && edit_distance(name, wanted) <= MAX_TYPOS);
 }
 
 char *function__near_matches(const struct symbol_file *file, const char *wanted)
@@ -98,10 +89,8 @@ char *function__near_matches(const struct symbol_file *file, const char *wanted)
 	for (size_t i = 0; found < MAX_NEAR_MATCHES && symbol_file__function(file, i, &function);
 	     i++) {
 		char *name = plain_name(function.name), *whole = xstrdup(name), *longer;
-		const char *brief = shorten(name);
 
-		if ((strcasestr(brief, wanted) || edit_distance(brief, wanted) <= 2) &&
-		    !(list && strstr(list, whole))) {
+		if (resembles(shorten(name), wanted) && !(list && strstr(list, whole))) {
 			longer = xasprintf("%s%s%s", list ?: "", list ? ", " : "", whole);
 			free(list);
 			list = longer;
