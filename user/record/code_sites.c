@@ -187,7 +187,10 @@ static struct code_site in_no_file(struct code_sites *sites, const struct addres
 
 static bool is_in_file(const struct mapping *mapping)
 {
-	static const char *const not_files[] = { "//anon", "/memfd:", "/dev/zero", "[anon" };
+	static const char *const not_files[] = {
+		"//anon", "/anon_hugepage", "/dev/zero", "/memfd:",
+		"/SYSV",  "[anon",	    "[heap]",	 "[stack]"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(not_files); i++)
 		if (!strncmp(mapping->path, not_files[i], strlen(not_files[i])))

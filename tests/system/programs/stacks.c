@@ -113,11 +113,14 @@ static const unsigned int code[] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17
 static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
 #endif
 
+/* Any further argument puts the code on the heap. */
 static void *compile(void)
 {
-	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *page = arguments[2] ? valloc(getpagesize())
+				  : mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+					 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	require(page != MAP_FAILED);
+	require(page && page != MAP_FAILED);
 	memcpy(page, code, sizeof(code));
 	require(!mprotect(page, 4096, PROT_READ | PROT_EXEC));
 	__builtin___clear_cache(page, page + sizeof(code));
