@@ -86,7 +86,7 @@ void import_and_read(importer_fn *import, const u8 *data, size_t size)
 
 	if (sorter__new(&sorter))
 		abort();
-	if (!import(input.path, sorter__sink(sorter), &evidence) &&
+	if (!import(input.path, input.path, sorter__sink(sorter), &evidence) &&
 	    !sorter__write(sorter, scratch__sink(&trace)))
 		read_somehow(trace.path, data, size);
 	vec_free(&evidence.marks);

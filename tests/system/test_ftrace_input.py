@@ -148,6 +148,20 @@ def test_our_export_reads_back():
     assert seatrace("report", back.path).stderr == ""
 
 
+def test_every_kind_of_loss_in_our_export_reads_back():
+    text = mark(7, 1, "I|7|d:first")
+    counts = {kind: n for n, kind in enumerate(opened(text).info["lost"], 1)}
+    for kind, count in counts.items():
+        text += f"# lost: what={kind} count={count} from=5.000002 to=5.000003\n"
+    assert opened(text + mark(7, 4, "I|7|d:last")).info["lost"] == counts
+
+
+def test_bare_fields_of_a_format_that_libtraceevent_cannot_parse():
+    bare = switch(10, 7, 1, 9).replace(" ==>", "").replace("switch:", "switch: [FAILED TO PARSE]")
+    text = mark(7, 0, "B|7|d:task") + bare + switch(70, 9, "R", 7) + mark(7, 75, "E")
+    assert split(opened(text).row("task")) == [15, 0, 60, 0]
+
+
 def test_a_task_that_our_export_cut_stays_cut():
     text = mark(7, 1, "B|7|d:whole") + mark(7, 2, "E|7") + mark(7, 3, "B|7|d:cut")
     trace = opened(text + mark(7, 4, "E|7||seatrace_cut=end") + mark(8, 9, "I|7|d:later"))
@@ -156,7 +170,10 @@ def test_a_task_that_our_export_cut_stays_cut():
 
 
 @pytest.mark.parametrize("events", ["waking", "wakeup", "waking wakeup"])
-@pytest.mark.parametrize(("flags", "context"), [("d..2.", "thread"), ("dNh3", "hardirq")])
+@pytest.mark.parametrize(
+    ("flags", "context"),
+    [("d..2.", "thread"), ("dNh3", "hardirq"), ("d..h3..", "hardirq"), ("dNLs311", "softirq")],
+)
 def test_a_wake_up_counts_once(events, flags, context):
     text = mark(7, 0, "B|7|d:task") + switch(10, 7, "S", 9)
     text += "".join(wake(30, f"sched_{event}", 7, flags=flags) for event in events.split())

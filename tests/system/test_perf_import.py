@@ -216,6 +216,15 @@ def test_stacks_of_switches_are_where_threads_blocked():
         assert sum("do_nanosleep" in functions(event) for event in trace.events("blocked")) == 20
 
 
+def test_a_tracepoints_text_is_kept_without_its_frame():
+    events = ("-e", "syscalls:sys_enter_close", "-e", "kmem:kfree")
+    run(*perf_record(*events), "true")
+    printed = run("perf", "script", "-i", "perf.data", "-F", "trace").stdout.splitlines()
+    texts = [event["fields"]["text"] for event in Trace(Path("perf.data")).events("kernel")]
+    assert any(text.startswith("fd: ") for text in texts)
+    assert sorted(texts) == sorted(map(str.strip, printed))
+
+
 def test_perf_is_missing_or_fails():
     Path("perf.data").write_bytes(b"PERFILE2" + bytes(200))
     assert "'perf script' ended with status" in seatrace("info", "perf.data", status=1).stderr

@@ -62,7 +62,7 @@ static bool scan_state(char **at, u32 *state)
 			*state |= 1U << (letter - letters);
 		else if (**at == '+')
 			*state |= SWITCH_PREEMPTED;
-		else if (**at == 'x') /* these three are from before Linux 4.14 */
+		else if (**at == 'x') /* these three are from before Linux 4.14, or the plugin's */
 			*state |= SWITCH_DEAD;
 		else if (**at == 'W' || **at == 'N')
 			*state = SWITCH_IDLE;
@@ -255,8 +255,11 @@ static char *find_marker(const char *name, char *text)
 bool transcript__event(struct transcript *transcript, const struct origin *origin,
 		       const char *system, const char *name, char *text)
 {
-	char *marker = find_marker(name, text);
+	char *marker;
 
+	/* libtraceevent prints the bare fields of a format that is too new for it. */
+	scan_text(&text, "[FAILED TO PARSE] ");
+	marker = find_marker(name, text);
 	if (marker) {
 		if (!transcript__marker(transcript, origin, marker))
 			transcript__other(transcript, origin, "ftrace", "print", marker);

@@ -30,6 +30,18 @@ static bool scan_pid_column(char **at, u32 *pid)
 	return true;
 }
 
+static enum wake_context context_of(const char *flags)
+{
+	/* With the real-time patches, the flag of lazy preemption comes first. */
+	for (int i = CONTEXT_FLAG; i <= CONTEXT_FLAG + 1; i++) {
+		if (flags[i] == 's')
+			return WAKE_BY_SOFTIRQ;
+		if (strchr("hHzZ", flags[i]))
+			return WAKE_BY_HARDIRQ;
+	}
+	return WAKE_BY_THREAD;
+}
+
 static bool scan_flags(char **at, enum wake_context *context)
 {
 	size_t count = 0;
@@ -38,10 +50,7 @@ static bool scan_flags(char **at, enum wake_context *context)
 		count++;
 	if (count < MIN_FLAGS || count > MAX_FLAGS || is_digit(**at) || (*at)[count] != ' ')
 		return false;
-	if ((*at)[CONTEXT_FLAG] == 's')
-		*context = WAKE_BY_SOFTIRQ;
-	else
-		*context = strchr("hHzZ", (*at)[CONTEXT_FLAG]) ? WAKE_BY_HARDIRQ : WAKE_BY_THREAD;
+	*context = context_of(*at);
 	*at += count;
 	return true;
 }

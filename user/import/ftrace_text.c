@@ -47,8 +47,8 @@ static int refuse(const struct ftrace_text *reader, const char *why)
 /* What `export -f systrace` writes. */
 static void read_our_loss(struct ftrace_text *reader, char *at)
 {
-	static const char *const kinds[LOSS_KINDS] = { "itt", "sched", "process", "unread",
-						       "stack" };
+	static const char *const kinds[LOSS_KINDS] = { "itt",	 "sched", "process",
+						       "unread", "stack", "tracepoint" };
 	struct record_loss loss = { .head = { RECORD_HEAD(RECORD_LOSS, loss) } };
 	u32 resolution;
 
@@ -209,9 +209,9 @@ int read_ftrace_text(FILE *stream, const char *name, struct transcript *transcri
 	return err ?: reader.is_damaged;
 }
 
-int import_ftrace_text(const char *path, struct chunk_sink sink, struct clock_evidence *evidence)
+int import_ftrace_text(const char *path, const char *name, struct chunk_sink sink,
+		       struct clock_evidence *evidence)
 {
-	const char *name = name_of_input(path);
 	FILE *stream = fopen(path, "re");
 	struct transcript *transcript;
 	int result;

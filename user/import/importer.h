@@ -29,12 +29,11 @@ struct clock_evidence {
 
 /*
  * Hands the sink the chunks of a whole trace, in an order that needs a sorter. Their times are on
- * the recording's own clock, which `evidence` tells of. Returns 0 or a negative errno.
+ * the recording's own clock, which `evidence` tells of. Messages say `name`, since `path` may be
+ * that of an unpacked copy. Returns 0 or a negative errno.
  */
-typedef int importer_fn(const char *path, struct chunk_sink sink, struct clock_evidence *evidence);
+typedef int importer_fn(const char *path, const char *name, struct chunk_sink sink,
+			struct clock_evidence *evidence);
 
 /* Whether a file that starts with these bytes, of which there are up to 64 KiB, is of a format. */
 typedef bool recognizer_fn(const u8 *start, size_t size);
-
-/* What messages call the `path` that an importer got, which may be that of an unpacked copy. */
-const char *name_of_input(const char *path);

@@ -315,8 +315,6 @@ static bool read_clock_mark(struct transcript *transcript, const struct origin *
 	if (*skip_spaces(at) || mark.reading > INT64_MAX / 2)
 		return false;
 	mark.resolution = MAX(mark.resolution, origin->resolution);
-	if (!evidence)
-		return true;
 	/* The latest is always kept, since the two ends tell the drift. */
 	if (evidence->marks.count == MAX_CLOCK_MARKS)
 		evidence->marks.count--;

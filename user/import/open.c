@@ -3,10 +3,10 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include "import/folder.h"
 #include "import/ftrace_text.h"
+#include "import/packed_input.h"
 #include "import/perf_data.h"
 #include "import/perf_script.h"
 #include "import/trace_dat.h"
@@ -16,8 +16,6 @@
 #include "util/log.h"
 
 #define START_SIZE (64 << 10)
-#define GZIP_MAGIC "\x1f\x8b"
-#define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 /* How far gzip data may unpack: a trace is compressed already, and a text shrinks some 20 times. */
 #define MAX_UNPACKED_TRACE(packed) ((1U << 20) + 16 * (packed))
 #define MAX_UNPACKED_OTHER(packed) ((64U << 20) + 200 * (packed))
@@ -50,17 +48,6 @@ static const struct format *recognize(const u8 *start, size_t size)
 	return NULL;
 }
 
-/* The copy that is being imported. Importers take paths, because libtracecmd does. */
-static struct {
-	char path[32];
-	const char *name;
-} copy_in_use;
-
-const char *name_of_input(const char *path)
-{
-	return copy_in_use.name && !strcmp(path, copy_in_use.path) ? copy_in_use.name : path;
-}
-
 static int not_a_trace(const char *name)
 {
 	return fail(
@@ -76,85 +63,6 @@ static int copy_failure(const char *name, int error)
 		    strerror(error));
 }
 
-/* Input that may be gzip data. zlib's own reader cannot tell how much it has taken from a pipe. */
-struct packed_input {
-	int fd;
-	z_stream stream;
-	u64 taken;
-	bool is_gzip;
-	bool is_between_members;
-	bool is_over;
-	int read_error;
-	const char *flaw; /* of the gzip data, or NULL */
-	u8 buffer[START_SIZE];
-	u8 unpacked[START_SIZE];
-};
-
-static void refill(struct packed_input *in)
-{
-	z_stream *stream = &in->stream;
-	ssize_t got;
-
-	stream->next_in = in->buffer;
-	/* The magic number must come whole. */
-	do {
-		got = read(in->fd, in->buffer + stream->avail_in, START_SIZE - stream->avail_in);
-		stream->avail_in += MAX(got, 0);
-	} while (got < 0 ? errno == EINTR : got && in->taken + stream->avail_in < 2);
-	in->read_error = got < 0 ? errno : 0;
-	if (!in->taken)
-		in->is_gzip = stream->avail_in >= 2 && !memcmp(in->buffer, GZIP_MAGIC, 2);
-	in->taken += stream->avail_in;
-}
-
-static void inflate_some(struct packed_input *in)
-{
-	int result;
-
-	/* As gzip does, pass over what follows the last member. */
-	if (in->is_between_members &&
-	    (!in->stream.avail_in || *in->stream.next_in != (u8)GZIP_MAGIC[0])) {
-		in->is_over = true;
-		return;
-	}
-	result = inflate(&in->stream, Z_NO_FLUSH);
-	in->is_between_members = result == Z_STREAM_END;
-	if (result == Z_STREAM_END) {
-		inflateReset(&in->stream);
-	} else if (result != Z_OK) {
-		in->flaw = result == Z_BUF_ERROR ? "cut off" : "damaged";
-		in->is_over = true;
-	}
-}
-
-static void pass_some(struct packed_input *in)
-{
-	z_stream *stream = &in->stream;
-	u32 size = MIN(stream->avail_in, stream->avail_out);
-
-	stream->next_out = mempcpy(stream->next_out, stream->next_in, size);
-	stream->next_in += size;
-	stream->avail_in -= size;
-	stream->avail_out -= size;
-	in->is_over = !size;
-}
-
-/* Fills `unpacked`, all of it but at the end. Returns how much it holds. */
-static size_t read_unpacked(struct packed_input *in)
-{
-	in->stream.next_out = in->unpacked;
-	in->stream.avail_out = START_SIZE;
-	while (in->stream.avail_out && !in->is_over && !in->read_error) {
-		if (!in->stream.avail_in)
-			refill(in);
-		if (in->is_gzip)
-			inflate_some(in);
-		else
-			pass_some(in);
-	}
-	return START_SIZE - in->stream.avail_out;
-}
-
 static int copy_unpacked(struct packed_input *in, int out, const char *name)
 {
 	const struct format *format = NULL;
@@ -162,7 +70,7 @@ static int copy_unpacked(struct packed_input *in, int out, const char *name)
 	size_t got;
 	int err;
 
-	while ((got = read_unpacked(in))) {
+	while ((got = packed_input__read(in))) {
 		/* What is no trace may also have no end. */
 		format = format ?: recognize(in->unpacked, got);
 		if (!format && in->flaw)
@@ -194,13 +102,12 @@ static int copy_unpacked(struct packed_input *in, int out, const char *name)
 /* Trades `fd` for that of a plain copy. Every format is read more than once, or out of order. */
 static int unpack(int fd, const char *name)
 {
-	struct packed_input in = { .fd = fd };
 	int copy = open_temporary_file(), err;
+	struct packed_input in;
 
-	if (inflateInit2(&in.stream, GZIP_WINDOW_BITS) != Z_OK)
-		out_of_memory();
+	packed_input__init(&in, fd);
 	err = copy < 0 ? copy_failure(name, -copy) : copy_unpacked(&in, copy, name);
-	inflateEnd(&in.stream);
+	packed_input__deinit(&in);
 	close(fd);
 	if (err)
 		close_fd(&copy);
@@ -209,14 +116,15 @@ static int unpack(int fd, const char *name)
 
 static bool needs_unpacking(int fd, const struct stat *status)
 {
-	char magic[2];
+	u8 start[2];
 
 	return !S_ISREG(status->st_mode) ||
-	       (pread_fully(fd, magic, 2, 0) == 2 && !memcmp(magic, GZIP_MAGIC, 2));
+	       (pread_fully(fd, start, 2, 0) == 2 && is_gzip(start, 2));
 }
 
 /* Returns the descriptor of a trace that has no name. */
-static int convert(const char *path, importer_fn *import, struct clock_evidence *evidence)
+static int convert(const char *path, const char *name, importer_fn *import,
+		   struct clock_evidence *evidence)
 {
 	struct trace_writer writer = { .fd = open_temporary_file(),
 				       .name = "a temporary file",
@@ -225,10 +133,10 @@ static int convert(const char *path, importer_fn *import, struct clock_evidence 
 	int err;
 
 	if (writer.fd < 0)
-		return fail(-writer.fd, "cannot make a temporary file to read %s: %s; %s",
-			    name_of_input(path), strerror(-writer.fd), writer.advice);
+		return fail(-writer.fd, "cannot make a temporary file to read %s: %s; %s", name,
+			    strerror(-writer.fd), writer.advice);
 	err = sorter__new(&sorter);
-	err = err ?: import(path, sorter__sink(sorter), evidence);
+	err = err ?: import(path, name, sorter__sink(sorter), evidence);
 	err = err ?: sorter__write(sorter, trace_writer__sink(&writer));
 	sorter__free(sorter);
 	if (err)
@@ -253,17 +161,18 @@ static int convert_file(int fd, const char *path, const char *name, struct clock
 	} else if (!format) {
 		trace = not_a_trace(name);
 	} else {
-		snprintf(copy_in_use.path, sizeof(copy_in_use.path), "/proc/self/fd/%d", fd);
-		copy_in_use.name = name;
+		char own_path[32];
+
+		/* Importers take paths, because libtracecmd does. */
+		snprintf(own_path, sizeof(own_path), "/proc/self/fd/%d", fd);
 		lseek(fd, 0, SEEK_SET);
-		trace = convert(path ?: copy_in_use.path, format->import, evidence);
-		copy_in_use.name = NULL;
+		trace = convert(path ?: own_path, name, format->import, evidence);
 	}
 	close(fd);
 	return trace;
 }
 
-static int import_monotonic_folder(const char *path, struct chunk_sink sink,
+static int import_monotonic_folder(const char *path, const char *name, struct chunk_sink sink,
 				   struct clock_evidence *evidence)
 {
 	evidence->clock = CLOCK_NAME_MONOTONIC;
@@ -283,7 +192,7 @@ static int open_trace_file(const char *path, const char *name, struct clock_evid
 		bool is_folder = path && !isatty(fd);
 
 		close(fd);
-		return is_folder ? convert(path, import_monotonic_folder, evidence)
+		return is_folder ? convert(path, name, import_monotonic_folder, evidence)
 				 : not_a_trace(name);
 	}
 	if (needs_unpacking(fd, &status)) {

@@ -6,7 +6,6 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "import/open.h"
 #include "import/perf_script.h"
 #include "util/file.h"
 #include "util/log.h"
@@ -99,9 +98,10 @@ static int finish_perf(const struct decoding *decoding)
 	return 0;
 }
 
-int import_perf_data(const char *path, struct chunk_sink sink, struct clock_evidence *evidence)
+int import_perf_data(const char *path, const char *name, struct chunk_sink sink,
+		     struct clock_evidence *evidence)
 {
-	struct decoding decoding = { .name = name_of_input(path),
+	struct decoding decoding = { .name = name,
 				     .text_fd = -1,
 				     .messages_fd = open_temporary_file() };
 	struct perf_script *script;

@@ -10,6 +10,7 @@
 #define MISC_LETTERS "KUHGgMESp"
 /* The time stands within this many bytes, whatever the columns before it. */
 #define MAX_PREFIX 256
+#define ADDRESS_WIDTH 16
 
 static bool is_blank(char c)
 {
@@ -164,7 +165,7 @@ bool perf_frame__parse(struct perf_frame *frame, char *text)
 
 	text = skip_spaces(text);
 	digits = strspn(text, HEX_DIGITS);
-	if (!digits || digits > 16 || !ends_word(text[digits]))
+	if (!digits || digits > ADDRESS_WIDTH || !ends_word(text[digits]))
 		return false;
 	*frame = (struct perf_frame){ .address = strtoull(text, NULL, 16), .module = "" };
 	text = skip_spaces(text + digits);
@@ -180,4 +181,30 @@ bool perf_frame__parse(struct perf_frame *frame, char *text)
 		*offset = '\0';
 	frame->function = known(text);
 	return true;
+}
+
+/* A blank, and then an address that is padded on the left. */
+static bool is_address_column(const char *at)
+{
+	size_t blanks = 0, digits;
+
+	while (blanks <= ADDRESS_WIDTH && at[blanks] == ' ')
+		blanks++;
+	digits = strspn(at + blanks, HEX_DIGITS);
+	return blanks && digits && blanks + digits == 1 + ADDRESS_WIDTH &&
+	       ends_word(at[blanks + digits]);
+}
+
+void perf_cut_frame(char *text)
+{
+	char *end = text + strlen(text);
+	bool has_module = find_module(text, end);
+
+	for (char *at = end; (at = memrchr(text, ' ', at - text));) {
+		/* A number in the event's own text is seldom followed by a module. */
+		if (is_address_column(at) && (has_module || !strncmp(at, " ffff", 5))) {
+			*word_before(text, at).end = '\0';
+			return;
+		}
+	}
 }

@@ -28,5 +28,7 @@ struct perf_frame {
 bool perf_line__parse(struct perf_line *line, char *text);
 /* Returns false, and leaves the text as it was, if it does not start with an address. */
 bool perf_frame__parse(struct perf_frame *frame, char *text);
+/* Removes the frame that `-F +ip` puts after the text of a tracepoint that has no stack. */
+void perf_cut_frame(char *text);
 /* Reads a thread's, a process's or a CPU's number, or -1, and moves past it. */
 bool perf_take_id(char **text, u32 *id);

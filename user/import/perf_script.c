@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 
-#include "import/open.h"
 #include "import/perf_sched_text.h"
 #include "import/perf_stack.h"
 #include "import/scan.h"
@@ -137,19 +136,7 @@ static const char *tracepoint_name(const char *event)
 	if (!name || strchr(event, '/') || perf_timer__of(event))
 		return NULL;
 	name++;
-	return name[strspn(name, "ukhpPGHSDIWeb")] ? name : NULL;
-}
-
-/* Without a stack, `-F +ip` puts the tracepoint's own address after its text. */
-static void cut_address(char *text)
-{
-	char *at = find_last(text, " ffff");
-
-	if (!at || strspn(at + 1, "0123456789abcdef") != 16)
-		return;
-	while (at > text && at[-1] == ' ')
-		at--;
-	*at = '\0';
+	return name[strspn(name, "ukhpPGHSDIWebR")] ? name : NULL;
 }
 
 static bool read_tracepoint(struct perf_script *script, const struct perf_line *line,
@@ -158,7 +145,7 @@ static bool read_tracepoint(struct perf_script *script, const struct perf_line *
 	char system[64];
 
 	snprintf(system, sizeof(system), "%.*s", (int)(name - 1 - line->event), line->event);
-	cut_address(line->rest);
+	perf_cut_frame(line->rest);
 	if (!strcmp(name, "sched_switch") && origin->current.tid && switch_text_blocks(line->rest))
 		script->stack_kind = RECORD_BLOCKING;
 	return perf_sched_text__tracepoint(&script->sched, origin, system, name, line->rest);
@@ -374,9 +361,9 @@ bool is_perf_script(const u8 *start, size_t size)
 	return is_found;
 }
 
-int import_perf_script(const char *path, struct chunk_sink sink, struct clock_evidence *evidence)
+int import_perf_script(const char *path, const char *name, struct chunk_sink sink,
+		       struct clock_evidence *evidence)
 {
-	const char *name = name_of_input(path);
 	int fd = open(path, O_RDONLY | O_CLOEXEC), err;
 	struct perf_script *script;
 

@@ -58,10 +58,9 @@ static __attribute__((noreturn)) void run_printer(const char *path, int fd,
 }
 
 /* Returns as read_ftrace_text(), and whether the child came to a good end. */
-static int read_through_child(const char *path, struct transcript *transcript,
+static int read_through_child(const char *path, const char *name, struct transcript *transcript,
 			      struct trace_dat_facts *facts, bool *is_whole)
 {
-	const char *name = name_of_input(path);
 	int ends[2] = { -1, -1 }, status = 0, result;
 	FILE *in = pipe2(ends, O_CLOEXEC) ? NULL : fdopen(ends[0], "r");
 	pid_t child = in ? fork() : -1;
@@ -131,12 +130,11 @@ static int finish(struct transcript *transcript, char *uname, bool is_complete)
 	return err;
 }
 
-static int transcribe(const char *path, struct transcript *transcript,
+static int transcribe(const char *path, const char *name, struct transcript *transcript,
 		      struct trace_dat_facts *facts, struct clock_evidence *evidence)
 {
-	const char *name = name_of_input(path);
 	bool is_whole;
-	int result = read_through_child(path, transcript, facts, &is_whole), err;
+	int result = read_through_child(path, name, transcript, facts, &is_whole), err;
 
 	facts->clock[TRACE_DAT_FACT_SIZE - 1] = '\0';
 	facts->other_clock[TRACE_DAT_FACT_SIZE - 1] = '\0';
@@ -159,7 +157,8 @@ static int transcribe(const char *path, struct transcript *transcript,
 	return finish(transcript, facts->uname, is_whole && !result);
 }
 
-int import_trace_dat(const char *path, struct chunk_sink sink, struct clock_evidence *evidence)
+int import_trace_dat(const char *path, const char *name, struct chunk_sink sink,
+		     struct clock_evidence *evidence)
 {
 	struct trace_dat_facts *facts = mmap(NULL, sizeof(*facts), PROT_READ | PROT_WRITE,
 					     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -169,7 +168,7 @@ int import_trace_dat(const char *path, struct chunk_sink sink, struct clock_evid
 	if (facts == MAP_FAILED)
 		out_of_memory();
 	transcript = transcript__new(sink, evidence);
-	err = transcribe(path, transcript, facts, evidence);
+	err = transcribe(path, name, transcript, facts, evidence);
 	transcript__free(transcript);
 	munmap(facts, sizeof(*facts));
 	return err;

@@ -67,8 +67,6 @@ void transcript__exec(struct transcript *transcript, const struct origin *origin
 void transcript__exit(struct transcript *transcript, const struct origin *origin, bool is_last);
 void transcript__rename(struct transcript *transcript, const struct origin *origin,
 			const struct named_thread *thread);
-/* What a program wrote to trace_marker. Changes `text`. Returns false if it is free text. */
-bool transcript__marker(struct transcript *transcript, const struct origin *origin, char *text);
 
 /*
  * Any event, by its name and the text that the kernel, trace-cmd or perf prints for it. `system`

@@ -66,6 +66,8 @@ struct known_thread *transcript__enter(struct transcript *transcript, const stru
 /* Of the current thread, which has marked something. */
 void transcript__make_target(struct transcript *transcript, const struct origin *origin,
 			     struct known_thread *thread);
+/* What a program wrote to trace_marker. Changes `text`. Returns false if it is free text. */
+bool transcript__marker(struct transcript *transcript, const struct origin *origin, char *text);
 /* An event that has no meaning for us, kept as text. */
 void transcript__other(struct transcript *transcript, const struct origin *origin,
 		       const char *system, const char *name, const char *text);
