@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#include "record/tracer.h"
-
 struct capability_sets {
 	struct __user_cap_header_struct header;
 	struct __user_cap_data_struct words[_LINUX_CAPABILITY_U32S_3];
@@ -32,11 +30,6 @@ u64 capabilities__lacking_for_bpf(void)
 	return capabilities__lacking(CAPABILITY(SYS_ADMIN))
 		       ? capabilities__lacking(CAPABILITY(BPF) | CAPABILITY(PERFMON))
 		       : 0;
-}
-
-bool tracer__is_permitted(void)
-{
-	return !capabilities__lacking_for_bpf();
 }
 
 /* The link is guarded as ptrace is, like the mappings. */

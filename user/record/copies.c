@@ -78,7 +78,8 @@ int copies__cover(struct copies *copies, int fd, const char *name, pid_t witness
 		copy = map__get_or_make(&copies->by_file, key, sizeof(*copy));
 		copy->notes = notes;
 		copy->user = user;
-		err = tracer__link_collector(copies->tracer, fd, &notes, -1, &copy->links);
+		err = tracer__link_collector(copies->tracer, fd, &notes, ALL_PROCESSES,
+					     &copy->links);
 		copy->attached_at = err ? INT64_MAX : monotonic_now();
 		if (err)
 			log_warning("cannot put a probe on %s: %s; its events are lost", name,

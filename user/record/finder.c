@@ -83,14 +83,6 @@ static bool is_in_scope(const struct finder *finder, pid_t pid)
 	       (finder->scope == TARGET_SCOPE_MACHINE || tracer__is_target(finder->tracer, pid));
 }
 
-static u64 key_of(const struct mapping *mapping, u64 generation)
-{
-	u64 parts[] = { mapping->device, mapping->inode, generation,
-			hash_bytes(mapping->path, strlen(mapping->path)) };
-
-	return hash_bytes(parts, sizeof(parts));
-}
-
 /* Closes `fd`, which may be an error. Returns as copies__cover(). */
 static int cover(struct finder *finder, int fd, const char *name, pid_t witness, struct copy **copy)
 {
@@ -145,7 +137,7 @@ static void visit_mapping(void *context, const struct mapping *mapping)
 {
 	const struct visit *visit = context;
 	struct finder *finder = visit->finder;
-	u64 key = key_of(mapping, 0);
+	u64 key = mapping__key(mapping);
 	struct copy *copy;
 	int err;
 
@@ -228,8 +220,9 @@ static void on_mmap(struct finder *finder, const struct perf_item *item)
 					 .end = item->mmap.start + item->mmap.size,
 					 .device = (u64)item->mmap.major << 32 | item->mmap.minor,
 					 .inode = item->mmap.inode,
+					 .generation = item->mmap.generation,
 					 .path = item->path };
-	u64 key = key_of(&mapping, item->mmap.generation);
+	u64 key = mapping__key(&mapping);
 	s64 time = (s64)item->stamp.time;
 	pid_t pid = (pid_t)item->mmap.pid;
 	struct copy *copy;

@@ -7,7 +7,6 @@
 #include "record/function_sites.h"
 #include "util/log.h"
 
-#define ALL_PROCESSES (-1)
 #define DELETED " (deleted)"
 
 struct probed_file {

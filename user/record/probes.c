@@ -10,7 +10,6 @@
 #include "util/log.h"
 
 #define MAX_KNOWN_FILES 65536
-#define ALL_PROCESSES (-1)
 
 /* Values in the maps; only their addresses matter. */
 static char is_collector, is_other_file;
@@ -86,9 +85,7 @@ static void visit_mapping(void *context, const struct mapping *mapping)
 {
 	struct scan *scan = context;
 	struct probes *probes = scan->probes;
-	u64 identity[] = { mapping->device, mapping->inode,
-			   hash_bytes(mapping->path, strlen(mapping->path)) };
-	u64 key = hash_bytes(identity, sizeof(identity));
+	u64 key = mapping__key(mapping);
 	void *kind = map__get(&probes->known_files, key);
 	int fd, result;
 
@@ -205,10 +202,8 @@ void probes__release_deleted(struct probes *probes, const struct map *targets)
 	vec_for_each(key, &keys) {
 		struct attachment *attachment = map__remove(&probes->attached, *key);
 
-		vec_for_each(link, &attachment->links)
-			vec_push(&links, *link);
+		links__move(&links, &attachment->links);
 		vec_push(&links, attachment->fd);
-		vec_free(&attachment->links);
 		free(attachment);
 		probes->file_count--;
 	}

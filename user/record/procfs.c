@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 
 #include "util/file.h"
+#include "util/map.h"
 #include "util/units.h"
 
 #define MAX_ENVIRONMENT_SIZE (8U << 20)
@@ -148,6 +149,14 @@ char *procfs__getenv(pid_t id, const char *name)
 	return value;
 }
 
+u64 mapping__key(const struct mapping *mapping)
+{
+	u64 parts[] = { mapping->device, mapping->inode, mapping->generation,
+			hash_bytes(mapping->path, strlen(mapping->path)) };
+
+	return hash_bytes(parts, sizeof(parts));
+}
+
 /* start-end permissions offset major:minor inode path */
 static bool parse_mapping(char *line, struct mapping *mapping)
 {
@@ -175,7 +184,7 @@ void procfs__for_each_mapping(pid_t id, void (*visit)(void *context, const struc
 			      void *context)
 {
 	FILE *maps = fopen(proc_path(id, "maps").text, "re");
-	struct mapping mapping;
+	struct mapping mapping = {};
 	size_t capacity = 0;
 	char *line = NULL;
 
@@ -188,7 +197,6 @@ void procfs__for_each_mapping(pid_t id, void (*visit)(void *context, const struc
 	fclose(maps);
 }
 
-/* Opening a device or a FIFO can block, or do things, so the kind of file is checked first. */
 /* Their files look regular, but a read can take a message away or reach a device. */
 static bool is_kernel_interface(int fd)
 {
@@ -199,6 +207,7 @@ static bool is_kernel_interface(int fd)
 	       system.f_type == TRACEFS_MAGIC;
 }
 
+/* Opening a device or a FIFO can block, or do things, so the kind of file is checked first. */
 static int reopen_if_regular(int path_fd)
 {
 	struct stat status;
@@ -215,11 +224,6 @@ static int reopen_if_regular(int path_fd)
 	}
 	close(path_fd);
 	return fd;
-}
-
-bool procfs__has_root(pid_t id)
-{
-	return !access(proc_path(id, "root").text, F_OK);
 }
 
 int procfs__open_path(pid_t id, const char *path)
@@ -250,10 +254,16 @@ int procfs__open_mapping(pid_t id, const struct mapping *mapping)
 	return fd == -EPERM || fd == -EACCES ? procfs__open_path(id, mapping->path) : fd;
 }
 
+/* A thread that exits loses its root some time before it is a zombie. */
+static bool has_root(pid_t id)
+{
+	return !access(proc_path(id, "root").text, F_OK);
+}
+
 int procfs__open_as(void *unused, u32 pid, const char *path)
 {
 	pid_t thread = procfs__live_thread((pid_t)pid);
 	int fd = procfs__open_path(thread, path);
 
-	return fd >= 0 || procfs__has_root(thread) ? fd : procfs__open_path(getpid(), path);
+	return fd >= 0 || has_root(thread) ? fd : procfs__open_path(getpid(), path);
 }

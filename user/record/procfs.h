@@ -19,9 +19,13 @@ struct mapping {
 	u64 offset;
 	u64 device;
 	u64 inode;
+	u64 generation; /* of the inode; /proc does not tell it */
 	bool is_executable;
 	const char *path; /* as the process sees it; empty for anonymous memory */
 };
+
+/* Stands for the file, in a struct map. */
+u64 mapping__key(const struct mapping *mapping);
 
 bool procfs__in_first_pid_namespace(void);
 /* Whether /proc numbers processes as our own pid namespace does. */
@@ -47,8 +51,6 @@ void procfs__for_each_mapping(pid_t id, void (*visit)(void *context, const struc
  * process's own root, which no link leads out of.
  */
 int procfs__open_path(pid_t id, const char *path);
-/* A thread that exits loses its root some time before it is a zombie. */
-bool procfs__has_root(pid_t id);
 int procfs__open_mapping(pid_t id, const struct mapping *mapping);
 /*
  * For a struct file_opener. A process that has ended has no view left, so ours is used; the build

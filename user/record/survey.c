@@ -32,8 +32,7 @@ static void visit_mapping(void *context, const struct mapping *mapping)
 	struct visit *visit = context;
 	struct survey *survey = visit->survey;
 	size_t length = strlen(mapping->path), suffix = strlen(DELETED);
-	u64 identity[] = { mapping->device, mapping->inode, hash_bytes(mapping->path, length) };
-	u64 key = hash_bytes(identity, sizeof(identity));
+	u64 key = mapping__key(mapping);
 	bool is_deleted = length > suffix && !strcmp(mapping->path + length - suffix, DELETED);
 	char *path;
 	int fd;

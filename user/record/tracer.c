@@ -3,13 +3,9 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <fcntl.h>
 #include <linux/perf_event.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-
-#define MARK_RETRIES 16
 
 /* The analyser assumes that no function of a system header frees, and sees the skeleton leak. */
 #ifdef __clang_analyzer__
@@ -21,23 +17,18 @@ void release_skeleton(struct bpf_object_skeleton *skeleton);
 #include "record/kernel.h"
 #include "record/procfs.h"
 #include "seatrace.skel.h"
-#include "util/file.h"
 #include "util/log.h"
 #include "util/units.h"
 #include "util/vec.h"
 
 #define DEBUG_VARIABLE "SEATRACE_DEBUG"
-/* BPF_TRACE_UPROBE_MULTI, of Linux 6.6. */
-#define ATTACH_UPROBE_MULTI 48
-/* Without that, each probe takes about 0.1 s to remove. */
+/* Without uprobe_multi links, each probe takes about 0.1 s to remove. */
 #define MAX_SINGLE_PROBES 256
-#define MAX_LINKS_TO_WAIT_FOR 8
 #define MAX_OFFSPRING 65536
-#define UPROBE_EVENT_TYPE "/sys/bus/event_source/devices/uprobe/type"
+#define MARK_RETRIES 16
 
 struct tracer {
 	struct seatrace_bpf *bpf;
-	VEC(struct bpf_link *) links;
 	VEC(struct bpf_link *) samplers; /* by CPU */
 	link_vec probe_links;
 	bool has_multi_links;
@@ -66,14 +57,19 @@ static int kernel_failure(int error, const char *action)
 			  "=1 shows more)");
 }
 
-static int probe_failure(int error, const char *action)
+static int probe_failure(int error, const char *file)
 {
+	char *action = xasprintf("put a probe on %s", file);
+	int err;
+
 	if (error == EACCES && capabilities__lacking(CAPABILITY(SYS_ADMIN)))
-		return fail(
-			error,
-			"cannot %s without CAP_SYS_ADMIN; grant that, or use Linux 6.6 or later",
-			action);
-	return kernel_failure(error, action);
+		err = fail(error,
+			   "cannot %s without CAP_SYS_ADMIN; grant that, or use Linux 6.6 or later",
+			   action);
+	else
+		err = kernel_failure(error, action);
+	free(action);
+	return err;
 }
 
 static int create_ring(u32 size)
@@ -126,6 +122,11 @@ static int load(struct tracer *tracer, const struct settings *settings,
 	return err ?: seatrace_bpf__attach(bpf);
 }
 
+bool tracer__is_permitted(void)
+{
+	return !capabilities__lacking_for_bpf();
+}
+
 int tracer__new(struct settings settings, struct tracer **result)
 {
 	struct tracer *tracer = xcalloc(1, sizeof(*tracer));
@@ -146,8 +147,7 @@ int tracer__new(struct settings settings, struct tracer **result)
 	settings.preempt_count_offset = features.preempt_count_offset;
 	err = load(tracer, &settings, &features, true);
 	if (err && features.has_exit_mm_release) {
-		/* Without fentry, a last batch that no other hook is in time for is counted as
-		 * lost. */
+		/* Without fentry, a last batch that no hook is in time for counts as lost. */
 		seatrace_bpf__destroy(tracer->bpf);
 		tracer->bpf = NULL;
 		err = load(tracer, &settings, &features, false);
@@ -176,71 +176,14 @@ cleanup:
 	return err;
 }
 
-void links__close(link_vec *links)
-{
-	vec_for_each(link, links)
-		close(*link);
-	vec_free(links);
-}
-
-static void *close_and_free(void *links)
-{
-	links__close(links);
-	free(links);
-	return NULL;
-}
-
-void links__close_in_background(link_vec *links)
-{
-	link_vec *taken = xmalloc(sizeof(*taken));
-	pthread_t thread;
-
-	*taken = *links;
-	*links = (link_vec){};
-	if (pthread_create(&thread, NULL, close_and_free, taken))
-		close_and_free(taken);
-	else
-		pthread_detach(thread);
-}
-
-static int compare_links(const void *a, const void *b)
-{
-	return COMPARE(*(const int *)a, *(const int *)b);
-}
-
-/* The kernel removes probes one by one. With many, a child is the last to hold them, and waits. */
-static void close_without_delay(link_vec *links)
-{
-	int gate[2] = { -1, -1 }, first = 0;
-
-	if (links->count > MAX_LINKS_TO_WAIT_FOR && !pipe2(gate, O_CLOEXEC)) {
-		vec_push(links, gate[0]);
-		vec_sort(links, compare_links);
-		if (!fork()) {
-			vec_for_each(link, links) {
-				if (*link > first)
-					close_range(first, *link - 1, 0);
-				first = *link + 1;
-			}
-			close_range(first, ~0U, 0);
-			_exit(read(gate[0], &first, 1) != 0);
-		}
-	}
-	links__close(links);
-	close_fd(&gate[1]);
-}
-
 void tracer__free(struct tracer *tracer)
 {
 	if (!tracer)
 		return;
-	vec_for_each(link, &tracer->links)
-		bpf_link__destroy(*link);
-	vec_free(&tracer->links);
 	vec_for_each(link, &tracer->samplers)
 		bpf_link__destroy(*link);
 	vec_free(&tracer->samplers);
-	close_without_delay(&tracer->probe_links);
+	links__close_without_delay(&tracer->probe_links);
 	if (tracer->cpu_states)
 		munmap(tracer->cpu_states, tracer->cpu_count * sizeof(struct cpu_state));
 	seatrace_bpf__destroy(tracer->bpf);
@@ -252,66 +195,6 @@ void tracer__set_recording(struct tracer *tracer, bool on)
 	__atomic_store_n(&tracer->bpf->bss->is_recording, on, __ATOMIC_SEQ_CST);
 }
 
-int tracer__mark_target(struct tracer *tracer, int pidfd)
-{
-	int map = bpf_map__fd(tracer->bpf->maps.task_states);
-	struct task_state state = {};
-	int err;
-
-	/* The process may be a target already, as a child of another. */
-	if (!bpf_map_lookup_elem(map, &pidfd, &state) && state.is_target)
-		return 0;
-	state = (struct task_state){ .is_target = true };
-	err = bpf_map_update_elem(map, &pidfd, &state, BPF_ANY);
-	/* Of two that give a task its first storage at once, one is told to try again. */
-	for (int tries = 0; err == -EAGAIN && tries < MARK_RETRIES; tries++)
-		err = bpf_map_update_elem(map, &pidfd, &state, BPF_ANY);
-	return err;
-}
-
-/* libbpf learned this only in 1.3. A `pid` of 0 stands for all. Returns the link. */
-static int create_multi_link(const struct bpf_program *program, const struct probe_sites *sites,
-			     const u64 *semaphores, const char *path, pid_t pid)
-{
-	struct {
-		u32 program, target, attach_type, link_flags;
-		u64 path, offsets, semaphores, cookies;
-		u32 count, flags, pid, padding;
-	} attr = { .program = bpf_program__fd(program),
-		   .attach_type = ATTACH_UPROBE_MULTI,
-		   .path = (uintptr_t)path,
-		   .offsets = (uintptr_t)sites->offsets,
-		   .semaphores = (uintptr_t)semaphores,
-		   .cookies = (uintptr_t)sites->cookies,
-		   .count = sites->count,
-		   .pid = pid };
-	int link = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
-
-	return link < 0 ? -errno : link;
-}
-
-/*
- * At first such a link took its pid for one thread, and passed over the others. The repair, of
- * Linux 6.10, also refuses a negative pid before it finds that the path is no regular file.
- */
-static bool links_cover_all_threads(const struct bpf_program *program)
-{
-	const struct probe_sites site = { .offsets = &(u64){ 0 }, .count = 1 };
-
-	return create_multi_link(program, &site, NULL, "/", -1) == -EINVAL;
-}
-
-static int attach_together(link_vec *links, const struct bpf_program *program,
-			   const struct probe_sites *sites, const u64 *semaphores, const char *path,
-			   pid_t pid)
-{
-	int link = create_multi_link(program, sites, semaphores, path, MAX(pid, 0));
-
-	if (link >= 0)
-		vec_push(links, link);
-	return MIN(link, 0);
-}
-
 static bool has_mark(const struct tracer *tracer, int pidfd)
 {
 	struct task_state state;
@@ -320,14 +203,30 @@ static bool has_mark(const struct tracer *tracer, int pidfd)
 	       state.is_target;
 }
 
+/* One that is no target can have storage too, as after a fork, and there is nothing in it. */
+static int mark(struct tracer *tracer, int pidfd, bool is_adopted)
+{
+	const struct task_state state = { .is_target = true, .is_adopted = is_adopted };
+	int err = has_mark(tracer, pidfd) ? 0 : -EAGAIN;
+
+	/* Of two that give a task its first storage at once, one is told to try again. */
+	for (int tries = 0; err == -EAGAIN && tries < MARK_RETRIES; tries++)
+		err = bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.task_states), &pidfd,
+					  &state, BPF_ANY);
+	return err;
+}
+
+int tracer__mark_target(struct tracer *tracer, int pidfd)
+{
+	return mark(tracer, pidfd, false);
+}
+
 void tracer__adopt(struct tracer *tracer, pid_t pid)
 {
-	const struct task_state state = { .is_target = true, .is_adopted = true };
 	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 
 	/* If this fails, the process is adopted at its next batch. */
-	bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.task_states), &pidfd, &state,
-			    BPF_NOEXIST);
+	mark(tracer, pidfd, true);
 	close_fd(&pidfd);
 }
 
@@ -366,97 +265,46 @@ int tracer__arrival_ring(const struct tracer *tracer)
 	return bpf_map__fd(tracer->bpf->maps.arrival_ring);
 }
 
-static int attach_through_perf(link_vec *links, const struct bpf_program *program, const char *path,
-			       const struct probe_note *note, pid_t pid)
-{
-	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = note->argument);
-	struct perf_event_attr attr = { .size = sizeof(attr),
-					.config = note->semaphore << 32,
-					.uprobe_path = (uintptr_t)path,
-					.probe_offset = note->offset };
-	byte_vec type = {};
-	int event, link, err = read_file_at(AT_FDCWD, UPROBE_EVENT_TYPE, 16, &type);
-
-	attr.type = strtoul((const char *)type.items, NULL, 10);
-	vec_free(&type);
-	if (err < 0)
-		return err;
-	event = (int)syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? 0 : -1, -1,
-			     PERF_FLAG_FD_CLOEXEC);
-	if (event < 0)
-		return -errno;
-	link = bpf_link_create(bpf_program__fd(program), event, BPF_PERF_EVENT, &options);
-	close(event); /* the link keeps it alive */
-	if (link >= 0)
-		vec_push(links, link);
-	return MIN(link, 0);
-}
-
 int tracer__link_collector(const struct tracer *tracer, int fd, const struct probe_notes *notes,
 			   pid_t pid, link_vec *links)
 {
 	const struct seatrace_bpf *bpf = tracer->bpf;
 	const bool is_wanted[PROBE_KINDS] = { true, bpf->rodata->settings.want_sync,
 					      bpf->rodata->settings.want_heap };
-	char *path = xasprintf("/proc/self/fd/%d", fd);
 	int err = 0;
 
 	for (u64 i = 0; !err && i < notes->count; i++) {
 		const struct probe_note *note = &notes->items[i];
 		const struct bpf_program *program =
 			note->kind == PROBE_BATCH ? bpf->progs.on_batch : bpf->progs.on_class_probe;
-		const struct probe_sites site = { .offsets = &note->offset,
+		const struct probe_sites site = { .fd = fd,
+						  .offsets = &note->offset,
 						  .cookies = &note->argument,
+						  .semaphores = &note->semaphore,
 						  .count = 1 };
 
-		if (!is_wanted[note->kind])
-			continue;
-		err = tracer->links_collector
-			      ? attach_together(links, program, &site, &note->semaphore, path, pid)
-			      : attach_through_perf(links, program, path, note, pid);
+		if (is_wanted[note->kind])
+			err = links__add(links, bpf_program__fd(program), tracer->links_collector,
+					 &site, pid);
 	}
-	free(path);
 	return err;
 }
 
 void tracer__keep_links(struct tracer *tracer, link_vec *links)
 {
-	vec_for_each(link, links)
-		vec_push(&tracer->probe_links, *link);
-	vec_free(links);
+	links__move(&tracer->probe_links, links);
 }
 
 int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid,
 			     link_vec *links)
 {
 	struct probe_notes notes;
-	char *action;
 	int err;
 
 	if (!probe_notes__read(&notes, fd))
 		return fail(ENOEXEC, "the probes of %s are damaged; install it again", name);
 	err = tracer__link_collector(tracer, fd, &notes, pid, links ?: &tracer->probe_links);
-	if (!err)
-		return 0;
-	action = xasprintf("put a probe on %s", name);
-	err = probe_failure(-err, action);
-	free(action);
-	return err;
-}
-
-static int attach_singly(struct tracer *tracer, const struct probe_sites *sites, const char *path,
-			 pid_t pid)
-{
-	for (size_t i = 0; i < sites->count; i++) {
-		LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = sites->cookies[i]);
-		struct bpf_link *link = bpf_program__attach_uprobe_opts(
-			tracer->bpf->progs.on_call, pid, path, sites->offsets[i], &options);
-
-		if (!link)
-			return -errno;
-		vec_push(&tracer->links, link);
-	}
-	return 0;
+	return err ? probe_failure(-err, name) : 0;
 }
 
 bool tracer__can_attach_by_pid(const struct tracer *tracer)
@@ -464,14 +312,13 @@ bool tracer__can_attach_by_pid(const struct tracer *tracer)
 	const struct seatrace_bpf *bpf = tracer->bpf;
 
 	if (tracer->links_collector)
-		return links_cover_all_threads(bpf->progs.on_batch);
+		return links__multi_covers_all_threads(bpf_program__fd(bpf->progs.on_batch));
 	return !tracer->has_multi_links || !bpf->rodata->settings.want_functions ||
-	       links_cover_all_threads(bpf->progs.on_call);
+	       links__multi_covers_all_threads(bpf_program__fd(bpf->progs.on_call));
 }
 
 int tracer__attach_sites(struct tracer *tracer, const struct probe_sites *sites, pid_t pid)
 {
-	char *path, *action;
 	int err;
 
 	tracer->single_probes += tracer->has_multi_links ? 0 : sites->count;
@@ -480,17 +327,9 @@ int tracer__attach_sites(struct tracer *tracer, const struct probe_sites *sites,
 			E2BIG,
 			"-u needs %zu probes or more, and before Linux 6.6 the limit is %d; select fewer functions",
 			tracer->single_probes, MAX_SINGLE_PROBES);
-	path = xasprintf("/proc/self/fd/%d", sites->fd);
-	action = xasprintf("put probes on %s", sites->name);
-	err = tracer->has_multi_links
-		      ? attach_together(&tracer->probe_links, tracer->bpf->progs.on_call, sites,
-					NULL, path, pid)
-		      : attach_singly(tracer, sites, path, pid);
-	if (err)
-		err = probe_failure(-err, action);
-	free(action);
-	free(path);
-	return err;
+	err = links__add(&tracer->probe_links, bpf_program__fd(tracer->bpf->progs.on_call),
+			 tracer->has_multi_links, sites, pid);
+	return err ? probe_failure(-err, sites->name) : 0;
 }
 
 static int sample_cpu(struct tracer *tracer, u32 cpu, u32 hz)

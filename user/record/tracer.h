@@ -3,17 +3,10 @@
 #pragma once
 
 #include "bpf/shared.h"
+#include "record/links.h"
 #include "record/probe_notes.h"
-#include "util/vec.h"
 
 struct tracer;
-
-/* Descriptors that keep probes in place. */
-typedef VEC(int) link_vec;
-
-/* Takes up to 0.1 s for each. */
-void links__close(link_vec *links);
-void links__close_in_background(link_vec *links);
 
 /* Whether this process has the capabilities that loading needs. */
 bool tracer__is_permitted(void);
@@ -36,30 +29,18 @@ int tracer__open_census(struct tracer *tracer);
 int tracer__identity_ring(const struct tracer *tracer);
 int tracer__arrival_ring(const struct tracer *tracer);
 
-/* Whether a probe for one process fires in all its threads. If not, only pid -1 will do. */
+/* Whether a probe for one process fires in all its threads. If not, use ALL_PROCESSES. */
 bool tracer__can_attach_by_pid(const struct tracer *tracer);
 /* As the next, but silent, and for any thread. */
 int tracer__link_collector(const struct tracer *tracer, int fd, const struct probe_notes *notes,
 			   pid_t pid, link_vec *links);
 /* Takes links over, to close them along with its own. */
 void tracer__keep_links(struct tracer *tracer, link_vec *links);
-/*
- * Attaches to a collector's file, in one process or, with pid -1, in all that map it. If `links` is
- * NULL, the tracer keeps them.
- */
+/* `pid` may be ALL_PROCESSES. If `links` is NULL, the tracer keeps them. */
 int tracer__attach_collector(struct tracer *tracer, int fd, const char *name, pid_t pid,
 			     link_vec *links);
 
-/* Instructions of one file. Each cookie becomes the `site` of its struct record_call. */
-struct probe_sites {
-	int fd;
-	const char *name;
-	const u64 *offsets;
-	const u64 *cookies;
-	size_t count;
-};
-
-/* Needs settings.want_functions. `pid` is as above. */
+/* Needs settings.want_functions. Each cookie becomes the `site` of a struct record_call. */
 int tracer__attach_sites(struct tracer *tracer, const struct probe_sites *sites, pid_t pid);
 
 /* Does nothing unless the settings ask for samples. It lasts until the CPU goes offline. */
