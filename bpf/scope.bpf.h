@@ -41,18 +41,44 @@ static __always_inline struct cgroup *ancestor_at(struct cgroup *cgroup, u32 lev
 	return ancestor;
 }
 
+/* Whether the ancestor at `level` has the name at `index` of the chosen path. */
+__noinline int has_chosen_name(u64 address, u32 level, u64 index)
+{
+	struct cgroup *ancestor = ancestor_at((void *)address, level);
+	u64 name[CGROUP_NAME_SIZE / 8] = {};
+
+	if (index >= CGROUP_PLACE_NAMES)
+		return false;
+	bpf_probe_read_kernel_str(name, sizeof(name), BPF_CORE_READ(ancestor, kn, name));
+	for (u32 word = 0; word < CGROUP_NAME_SIZE / 8; word++)
+		if (name[word] != settings.cgroup.names[index][word])
+			return false;
+	return true;
+}
+
+/* Returns `depth` + 1 if that cgroup is not among the ancestors. */
+__noinline int level_of_base(u64 address, u32 depth)
+{
+	for (u32 level = 0; level < MAX_CGROUP_DEPTH && level <= depth; level++) {
+		struct cgroup *ancestor = ancestor_at((void *)address, level);
+
+		if (BPF_CORE_READ(ancestor, kn, id) == settings.cgroup.base_id)
+			return (int)level;
+	}
+	return (int)depth + 1;
+}
+
 __noinline int is_below_chosen_cgroup(u64 address)
 {
-	struct cgroup *cgroup = (void *)address;
-	u32 depth = BPF_CORE_READ(cgroup, level);
+	u32 depth = BPF_CORE_READ((struct cgroup *)address, level);
+	u32 base = level_of_base(address, depth);
 
-	for (u32 level = 0; level < MAX_CGROUP_DEPTH && level <= depth; level++) {
-		struct cgroup *ancestor = ancestor_at(cgroup, level);
-
-		if (BPF_CORE_READ(ancestor, kn, id) == settings.cgroup_id)
-			return true;
-	}
-	return false;
+	if (base + settings.cgroup.name_count > depth)
+		return false;
+	for (u32 i = 0; i < CGROUP_PLACE_NAMES && i < settings.cgroup.name_count; i++)
+		if (!has_chosen_name(address, base + 1 + i, i))
+			return false;
+	return true;
 }
 
 static __always_inline bool is_in_scope(struct task_struct *task)

@@ -21,11 +21,20 @@ enum target_scope {
 #define PROBE_ARGUMENT(word, in_memory, distance) \
 	((u64)(u32)(distance) << 32 | (u64)(in_memory) << 8 | (word))
 
+#define CGROUP_NAME_SIZE 256
+#define CGROUP_PLACE_NAMES 16
+
+/* A cgroup by its path, which stays when it is removed and made again, as its id does not. */
+struct cgroup_place {
+	u64 base_id; /* of the cgroup that the names start from */
+	u32 name_count;
+	u64 names[CGROUP_PLACE_NAMES][CGROUP_NAME_SIZE / 8]; /* text, padded with NULs */
+};
+
 /* Fixed before the load, so the verifier drops the code that is not used. */
 struct settings {
 	u32 scope;
 	u32 recorder_pid;
-	u64 cgroup_id;
 	u32 sched_scope;
 	u32 wake_up_bytes; /* wake the recorder after this much has gone into a ring */
 	u32 ring_bytes;
@@ -42,6 +51,7 @@ struct settings {
 	bool want_functions;
 	bool has_rcu_kfuncs;
 	bool in_pid_namespace;
+	struct cgroup_place cgroup; /* for TARGET_SCOPE_CGROUP */
 };
 
 /* One for each CPU. The recorder maps these, and takes the losses out of them. */
@@ -81,7 +91,6 @@ struct task_state {
 	bool is_draining;
 };
 
-#define CGROUP_NAME_SIZE 256
 #define CGROUP_PATH_SIZE 768
 
 /* Becomes a struct record_identity. */

@@ -66,8 +66,8 @@ def group():
     yield path
     end_all()
     wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text())
-    (path / "below").rmdir()
-    path.rmdir()
+    for folder, _, _ in os.walk(path, topdown=False):
+        os.rmdir(folder)
 
 
 def inside(group):
@@ -176,6 +176,49 @@ def test_cgroup(group):
 
     seatrace("merge", trace.path, record("true").path, "-o", "merged")
     assert processes(Trace(Path("merged")))[early.pid] == processes(trace)[early.pid]
+
+
+@pytest.mark.also_in_guest
+def test_cgroup_that_is_made_again(group):
+    """As systemd does when it restarts a service."""
+    service = group / "slice" / "shop.service"
+    others = [service.with_name("shop.service2"), group / "below" / service.name]
+    service.mkdir(parents=True)
+    recorder = Recorder("--cgroup", service, "--sched", "none")
+    first = member(service)
+    first.emit("first", 10)
+    first.quit()
+    service.rmdir()
+    service.parent.rmdir()
+    for folder in (service / "worker", *others):
+        folder.mkdir(parents=True)
+    member(service / "worker").emit("second", 20)
+    bystander = Server()
+    for folder in (*others, service.parent):
+        (folder / "cgroup.procs").write_text(str(bystander.pid))
+        bystander.emit("bystander", 1)
+    trace = recorder.stop()
+    assert (trace.counts, trace.info["lost_events"]) == ({"first": 10, "second": 20}, 0)
+
+
+def test_cgroup_with_a_long_path(group):
+    deep = group.joinpath(*"abcdefghijklmnopqrst", "n" * 255)
+    deep.mkdir(parents=True)
+    inner, outer = member(deep), member(deep.parent)
+    recorder = Recorder("--cgroup", deep)
+    inner.emit("inner", 10)
+    outer.emit("outer", 10)
+    assert recorder.stop().counts == {"inner": 10}
+
+
+def test_cgroup_that_is_the_root_of_a_mount(group):
+    inner, outer = member(group / "below"), member(group)
+    Path("mounted").mkdir()
+    script = f'mount --bind {group}/below mounted && exec "$@"'
+    recorder = Recorder("--cgroup", "mounted", prefix=["unshare", "-m", "sh", "-c", script, "sh"])
+    inner.emit("inner", 10)
+    outer.emit("outer", 10)
+    assert recorder.stop().counts == {"inner": 10}
 
 
 def test_container_that_starts_later(group):

@@ -129,7 +129,7 @@ static int choose_scope(const struct target_options *options, struct session_opt
 		log_note(
 			"only the processes of this pid namespace are recorded; for all, record from the host or start the container with --pid=host");
 	session->scope = options->all ? TARGET_SCOPE_MACHINE : TARGET_SCOPE_CGROUP;
-	return options->all ? 0 : cgroup__find_id(options->cgroup, &session->cgroup_id);
+	return options->all ? 0 : cgroup__find(options->cgroup, &session->cgroup);
 }
 
 int target_choice__init(struct target_choice *choice, const struct target_options *options,

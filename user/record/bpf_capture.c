@@ -310,7 +310,7 @@ int bpf_capture__new(const struct session_options *options, struct capture **cap
 {
 	u32 ring_bytes = options->ring_bytes ?: default_ring_bytes();
 	struct settings settings = { .scope = options->scope,
-				     .cgroup_id = options->cgroup_id,
+				     .cgroup = options->cgroup,
 				     .sched_scope = options->sched,
 				     .ring_bytes = ring_bytes,
 				     .wake_up_bytes = MIN(ring_bytes / 4, MAX_WAKE_UP_BYTES),

@@ -9,7 +9,7 @@
 
 struct session_options {
 	enum target_scope scope;
-	u64 cgroup_id; /* for TARGET_SCOPE_CGROUP */
+	struct cgroup_place cgroup; /* for TARGET_SCOPE_CGROUP */
 	enum sched_scope sched;
 	bool no_children;
 	bool start_paused;
