@@ -19,6 +19,7 @@ typedef struct {
 
 struct signal_struct {
 	atomic_t live;
+	unsigned int flags;
 };
 
 struct cfs_rq {
@@ -87,6 +88,7 @@ struct task_struct {
 	unsigned int flags;
 	int prio;
 	struct sched_entity se;
+	bool throttled; /* since Linux 6.18 */
 	int exit_state;
 	unsigned int in_iowait : 1;
 	int pid;
@@ -110,6 +112,9 @@ struct task_struct {
 #define TASK_FROZEN 0x8000
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
+
+/* From include/linux/sched/signal.h. */
+#define SIGNAL_GROUP_EXIT 0x4
 
 /* From include/linux/sched/prio.h. */
 #define MAX_RT_PRIO 100

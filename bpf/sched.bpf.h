@@ -13,6 +13,9 @@ static __always_inline bool wants_sched_of(struct task_struct *task)
 /* Whether its cgroup, or one above, has used up its CPU quota. Real-time threads have none. */
 static __always_inline u16 throttled_flag(struct task_struct *task)
 {
+	/* Such a kernel lets a thread run on until it returns to user space. */
+	if (bpf_core_field_exists(task->throttled))
+		return task->throttled && task->prio >= MAX_RT_PRIO ? SWITCH_THROTTLED : 0;
 	if (!bpf_core_field_exists(task->se.cfs_rq->throttle_count) ||
 	    !bpf_core_field_exists(task->se.cfs_rq))
 		return 0;

@@ -289,7 +289,7 @@ int on_prepare_exec(void *ctx)
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 {
-	struct task_state *state = find_state(task);
+	struct task_state *state = make_state(task);
 	struct output out;
 
 	if (!output__open(&out))
@@ -302,10 +302,10 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 		send_arrival(task, true);
 	if (settings.in_pid_namespace)
 		old_tid = old_tid == task->pid ? tid_of(task) : state ? state->tid : 0;
+	/* With a batch, no hook came before the old memory went. */
+	if (is_recording && (!state || state->batch))
+		count_loss(LOSS_UNREAD, 1);
 	if (state) {
-		/* No hook came before the old memory went. */
-		if (state->batch && is_recording)
-			count_loss(LOSS_UNREAD, 1);
 		state->batch = 0;
 		state->sequence = 0;
 		state->image = 0;

@@ -35,6 +35,10 @@ struct {
 u32 last_image = 0;
 /* Targets that were marked as they were forked, and have not ended. */
 s64 live_children = 0;
+/* That count may never come down. */
+bool has_missed_exit = false;
+/* Main threads of targets that ended while their process went on. */
+u64 ended_leaders = 0;
 
 static __always_inline struct task_state *find_state(struct task_struct *task)
 {
@@ -42,9 +46,10 @@ static __always_inline struct task_state *find_state(struct task_struct *task)
 }
 
 /*
- * Unlike find_state(), NULL here always means failure. Besides lack of memory, Linux 6.1 fails all
- * look-ups on a CPU while a task is preempted in the middle of one. The second try is for when
- * another CPU gives the task its first storage at the same moment.
+ * Unlike find_state(), NULL here always means failure. Memory may be short. And while a task is
+ * preempted or interrupted in the middle of a look-up, Linux 6.1 fails all others on that CPU, and
+ * 6.12 makes no storage there. The second try is for when another CPU gives the task its first
+ * storage at the same moment.
  */
 static __always_inline struct task_state *make_state(struct task_struct *task)
 {
@@ -120,9 +125,11 @@ static __always_inline void put_mark_in_transit(struct task_struct *leader,
 
 static __always_inline void note_exit(struct task_struct *task, bool is_last)
 {
-	struct task_state *process = find_state(task->group_leader);
+	struct task_state *process = make_state(task->group_leader);
 	u32 pid = task->tgid;
 
+	if (!process)
+		has_missed_exit = true;
 	if (!process || !process->is_target || process->is_adopted)
 		return;
 	if (is_last) {
@@ -132,6 +139,8 @@ static __always_inline void note_exit(struct task_struct *task, bool is_last)
 		bpf_map_delete_elem(&marks_in_transit, &pid);
 	} else if (task->pid == task->tgid) {
 		put_mark_in_transit(task, process);
+		if (!(task->signal->flags & SIGNAL_GROUP_EXIT))
+			__sync_fetch_and_add(&ended_leaders, 1);
 	}
 }
 

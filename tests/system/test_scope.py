@@ -26,6 +26,7 @@ from harness import (
     wait_until,
 )
 from harness.processes import end_all
+from test_scale import last_cpu  # noqa: F401
 
 NAMESPACES = ["unshare", "--pid", "--fork", "--mount-proc"]
 OVERLAY = """
@@ -257,6 +258,24 @@ def test_copy_that_comes_unannounced_counts_as_loss(group):
     trace = recorder.stop()
     assert trace.info["lost"]["unread"] == 1
     assert "before there was a probe" in trace.summary
+
+
+@pytest.mark.only_in_guest
+@pytest.mark.in_one_guest
+def test_copy_that_is_mapped_on_a_cpu_that_came_online(group, last_cpu):
+    cpu, switch = last_cpu
+    switch.write_text("0")
+    server = member(group, Path("copy.so").resolve())
+    recorder = Recorder("--cgroup", group, "--buffer-size", "4M")
+    own = probe_count(recorder)
+    switch.write_text("1")
+    os.sched_setaffinity(server.pid, {cpu})
+    copy_of_collector("copy.so")
+    server.emit("early", 1)
+    wait_until(lambda: probe_count(recorder) == 2 * own)
+    os.sched_setaffinity(server.pid, {0})
+    wait_until(lambda: server.emit("late", 1) and "late" in seatrace("report", recorder.path).stdout)
+    assert recorder.stop().info["lost"]["unread"] >= 1
 
 
 def test_copies_of_one_user_are_bounded(group):

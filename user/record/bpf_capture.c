@@ -34,7 +34,7 @@ struct bpf_capture {
 	s64 cpus_checked;
 	s64 hooks_checked;
 	s64 start;
-	bool has_skipped_hooks;
+	bool has_probes_by_pid;
 	bool has_warned_of_misses;
 	u64 rounds;
 };
@@ -134,8 +134,7 @@ static int start(struct capture *capture)
 		if (err)
 			return err;
 	}
-	bpf->cpus_checked = monotonic_now();
-	bpf->start = bpf->hooks_checked = monotonic_now();
+	bpf->start = bpf->cpus_checked = bpf->hooks_checked = monotonic_now();
 	tracer__set_recording(bpf->tracer, true);
 	rings__flush_cpus(bpf->rings);
 	return bpf->tracepoints ? tracepoint_capture__set_recording(bpf->tracepoints, true) : 0;
@@ -143,12 +142,32 @@ static int start(struct capture *capture)
 
 static bool has_children(struct capture *capture)
 {
+	const struct tracer *tracer = bpf_capture_of(capture)->tracer;
+
 	if (capture->options->scope != TARGET_SCOPE_CHOSEN && !capture->options->launch)
 		return true;
-	/* If the hook for an exit was skipped, BPF's count never comes down. */
-	if (bpf_capture_of(capture)->has_skipped_hooks && !capture->targets->live.count)
+	if (tracer__may_have_missed_exit(tracer) && !capture->targets->live.count)
 		return false;
-	return tracer__has_live_children(bpf_capture_of(capture)->tracer);
+	return tracer__has_live_children(tracer);
+}
+
+/* The kernel ties a probe for one process to its main thread. Returns how many have lapsed. */
+static u64 replace_lapsed_probes(struct bpf_capture *bpf)
+{
+	struct targets *targets = bpf->capture.targets;
+	u64 lapsed = bpf->has_probes_by_pid ? tracer__take_ended_leaders(bpf->tracer) : 0;
+
+	if (!lapsed)
+		return 0;
+	if (bpf->probes.by_pid)
+		log_warning(
+			"a target has outlived its main thread, which the probes of --no-children were tied to, so %s may be missing; record it without --no-children",
+			bpf->functions ? "some ITT events and all later calls" : "some ITT events");
+	bpf->has_warned_of_misses = true;
+	bpf->probes.by_pid = false;
+	targets__scan(targets, &bpf->probes, targets->live.count);
+	bpf->probes.late_attaches = 0;
+	return lapsed;
 }
 
 static int look_for_collectors(struct bpf_capture *bpf, size_t more)
@@ -159,8 +178,9 @@ static int look_for_collectors(struct bpf_capture *bpf, size_t more)
 	if (bpf->finder) {
 		late = finder__take_misses(bpf->finder, &since);
 	} else {
+		late = replace_lapsed_probes(bpf);
 		targets__scan(bpf->capture.targets, &bpf->probes, more);
-		late = bpf->probes.late_attaches;
+		late += bpf->probes.late_attaches;
 		bpf->probes.late_attaches = 0;
 	}
 	if (!late)
@@ -183,8 +203,7 @@ static int read_rings(struct capture *capture)
 	return err ?: rings__read(bpf->rings) ?: look_for_collectors(bpf, 0);
 }
 
-/* Nobody knows when within the round a CPU came online, so all that it could have sampled is lost.
- */
+/* A CPU may have come online at any time in the round, so all its samples count as lost. */
 static int sample_new_cpus(struct bpf_capture *bpf)
 {
 	u64 hz = bpf->capture.options->sample_hz;
@@ -201,12 +220,15 @@ static int sample_new_cpus(struct bpf_capture *bpf)
 static int count_skipped_hooks(struct bpf_capture *bpf)
 {
 	s64 since = bpf->hooks_checked;
-	u64 count;
+	int err = 0;
 
 	bpf->hooks_checked = monotonic_now();
-	count = tracer__take_skipped_hooks(bpf->tracer);
-	bpf->has_skipped_hooks |= count > 0;
-	return count ? rings__add_loss(bpf->rings, LOSS_PROCESS, since, count) : 0;
+	for (enum loss_kind what = 0; !err && what < LOSS_KINDS; what++) {
+		u64 count = tracer__take_skipped_hooks(bpf->tracer, what);
+
+		err = count ? rings__add_loss(bpf->rings, what, since, count) : 0;
+	}
+	return err;
 }
 
 static int write_identities(struct bpf_capture *bpf)
@@ -336,6 +358,7 @@ int bpf_capture__new(const struct session_options *options, struct capture **cap
 		.probes = { .tracer = tracer,
 			    .by_pid = options->no_children && tracer__can_attach_by_pid(tracer) },
 	};
+	bpf->has_probes_by_pid = bpf->probes.by_pid;
 	trace_root__sweep();
 	if (options->tracepoints.count)
 		err = tracepoint_capture__new(options, tracer, &bpf->tracepoints);

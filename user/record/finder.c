@@ -359,7 +359,7 @@ static void *work(void *context)
 			fds[0].fd = perf_rings__fd(finder->mappings);
 			sweep(finder);
 		} else if (!copies__release_one(&finder->copies, finder->unused_before)) {
-			/* One went at a time, since a new copy must not wait for long. */
+			/* One goes at a time, since a new copy must not wait for long. */
 			poll(fds, ARRAY_SIZE(fds), SWEEP_PERIOD / NS_PER_MS / 4);
 		}
 		note_step(finder);

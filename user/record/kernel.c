@@ -29,8 +29,7 @@ static s64 per_cpu_offset(const struct btf *btf, const char *name, const char *m
 			continue;
 		if (!member)
 			return place->offset;
-		/* The member lies in unnamed unions and structs that start where the variable does.
-		 */
+		/* The member lies in unnamed unions and structs at the start of it. */
 		type = btf__type_by_id(btf, btf__resolve_type(btf, type->type));
 		while (type && btf_is_composite(type) && btf_vlen(type)) {
 			for (int m = 0; m < btf_vlen(type); m++)

@@ -47,8 +47,7 @@ struct session_result {
 
 struct session;
 
-/* Loads the BPF programs, if they are used. The options and the targets must outlive the session.
- */
+/* Loads the BPF programs, if they are used. The options and the targets must outlive it. */
 int session__new(const struct session_options *options, struct targets *targets,
 		 struct session **session);
 void session__free(struct session *session);

@@ -35,7 +35,7 @@ struct tracer {
 	bool links_collector; /* by uprobe_multi links, and not through perf */
 	size_t single_probes;
 	struct cpu_state *cpu_states;
-	u64 skipped_hooks; /* as far as they have been taken */
+	u64 skipped_hooks[LOSS_KINDS]; /* as far as they have been taken */
 	u32 cpu_count;
 	u32 ring_bytes;
 };
@@ -409,25 +409,48 @@ void tracer__flush_cpu(struct tracer *tracer, u32 cpu)
 	bpf_prog_test_run_opts(bpf_program__fd(tracer->bpf->progs.flush_cpu), &run);
 }
 
-u64 tracer__take_skipped_hooks(struct tracer *tracer)
+/* The kernel skips a program on a CPU where it is running already. */
+static u64 times_skipped(const struct bpf_program *program)
 {
-	const struct seatrace_bpf *bpf = tracer->bpf;
-	/* The scheduler's hooks run with interrupts off, and a skipped drain shows as a debt. */
-	const struct bpf_program *const hooks[] = { bpf->progs.on_fork, bpf->progs.on_exec,
-						    bpf->progs.on_process_exit,
-						    bpf->progs.on_rename,
-						    bpf->progs.on_cgroup_move };
-	u64 before = tracer->skipped_hooks, total = 0;
+	struct bpf_prog_info info = {};
+	u32 size = sizeof(info);
+	int fd = bpf_program__fd(program);
 
-	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
-		struct bpf_prog_info info = {};
-		u32 size = sizeof(info);
+	return fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &size) ? 0 : info.recursion_misses;
+}
 
-		if (!bpf_obj_get_info_by_fd(bpf_program__fd(hooks[i]), &info, &size))
-			total += info.recursion_misses;
-	}
-	tracer->skipped_hooks = MAX(total, before);
-	return tracer->skipped_hooks - before;
+/*
+ * Recent kernels can preempt the hooks of processes. An interrupt can come into that for wake-ups
+ * when a thread wakes itself. Switches have interrupts off, and a skipped drain shows at the next.
+ */
+static u64 skipped_hooks(const struct seatrace_bpf *bpf, enum loss_kind what)
+{
+	if (what == LOSS_SCHED)
+		return times_skipped(bpf->progs.on_waking);
+	if (what != LOSS_PROCESS)
+		return 0;
+	return times_skipped(bpf->progs.on_fork) + times_skipped(bpf->progs.on_exec) +
+	       times_skipped(bpf->progs.on_process_exit) + times_skipped(bpf->progs.on_rename) +
+	       times_skipped(bpf->progs.on_cgroup_move);
+}
+
+u64 tracer__take_skipped_hooks(struct tracer *tracer, enum loss_kind what)
+{
+	u64 before = tracer->skipped_hooks[what], total = skipped_hooks(tracer->bpf, what);
+
+	tracer->skipped_hooks[what] = MAX(total, before);
+	return tracer->skipped_hooks[what] - before;
+}
+
+u64 tracer__take_ended_leaders(struct tracer *tracer)
+{
+	return __atomic_exchange_n(&tracer->bpf->bss->ended_leaders, 0, __ATOMIC_RELAXED);
+}
+
+bool tracer__may_have_missed_exit(const struct tracer *tracer)
+{
+	return tracer->skipped_hooks[LOSS_PROCESS] ||
+	       __atomic_load_n(&tracer->bpf->bss->has_missed_exit, __ATOMIC_RELAXED);
 }
 
 bool tracer__has_live_children(const struct tracer *tracer)

@@ -57,12 +57,13 @@ int tracer__add_ring(struct tracer *tracer, u32 cpu);
 /* Drains the batch of the thread that is on the CPU now. */
 void tracer__flush_cpu(struct tracer *tracer, u32 cpu);
 
-/*
- * How many forks, execs, exits and renames the kernel has hidden since the last call. It skips a
- * program on a CPU where that is running already, and recent kernels can preempt these.
- */
-u64 tracer__take_skipped_hooks(struct tracer *tracer);
+/* How many events of that kind the kernel has hidden from the hooks since the last call. */
+u64 tracer__take_skipped_hooks(struct tracer *tracer, enum loss_kind what);
+/* How many targets have outlived their main thread since the last call, by its exit or an exec. */
+u64 tracer__take_ended_leaders(struct tracer *tracer);
 
+/* If so, the next may stay true for ever. */
+bool tracer__may_have_missed_exit(const struct tracer *tracer);
 bool tracer__has_live_children(const struct tracer *tracer);
 /* Whether a target's collector has shown itself. */
 bool tracer__saw_collector(const struct tracer *tracer);
