@@ -239,6 +239,22 @@ def test_container_that_starts_later(group):
     assert "INNER PID" in seatrace("info", trace.path).stdout
 
 
+@pytest.mark.parametrize("by_cgroup", [True, False])
+def test_collector_that_overlayfs_copies_up(group, by_cgroup):
+    """As when a container's first step is chown -R. The path and the inode number stay."""
+    steps = """sh -c 'echo {}; read go; chmod 700 root/copy.so; echo {}; read go; exec "$0"' "$0" """
+    Path("box").mkdir()
+    script = OVERLAY.replace('"$0"', steps)
+    boxed = Wrapped(*inside(group), "unshare", "-m", "sh", "-ec", script, program("server"), collector())
+    recorder = Recorder("--cgroup", group) if by_cgroup else attach(boxed.pid)
+    before = probe_count(recorder)
+    for _ in range(2):
+        boxed.ask("go", "on")
+    wait_until(lambda: probe_count(recorder) > before)
+    boxed.emit("boxed", 500)
+    assert recorder.stop().counts == {"boxed": 500}
+
+
 def test_collector_replaced_on_disk(group):
     library = copy_of_collector("copy.so")
     old = member(group, library)

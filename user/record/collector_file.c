@@ -2,12 +2,28 @@
 #include "record/collector_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "symbols/elf_file.h"
 #include "util/log.h"
+#include "util/map.h"
 
 #define COLLECTOR_NAME "libseatrace.so.1"
 #define MAX_SECTION_BYTES (1U << 20) /* of all together */
+
+struct file_identity identify_file(int fd)
+{
+	struct statx status = {};
+
+	statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status);
+	return (struct file_identity){
+		.key = hash_bytes(
+			(u64[]){ status.stx_dev_major, status.stx_dev_minor, status.stx_ino },
+			3 * sizeof(u64)),
+		.inode = status.stx_ino,
+		.birth = (u64)status.stx_btime.tv_sec * NS_PER_S + status.stx_btime.tv_nsec,
+	};
+}
 
 typedef bool section_test(Elf *elf, const GElf_Shdr *header, Elf_Data *data, const char *wanted);
 

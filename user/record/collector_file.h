@@ -6,6 +6,14 @@
 
 #define COLLECTOR_VARIABLE "INTEL_LIBITTNOTIFY64"
 
+struct file_identity {
+	u64 key; /* for a struct map */
+	u64 inode;
+	/* When overlayfs copies a file up, probes stay with the old one, and only this changes. */
+	u64 birth;
+};
+
+struct file_identity identify_file(int fd);
 /* By its probe, since it may have any name. */
 bool is_collector_file(int fd);
 /* Whether a program or library is linked to one whose name starts so. */

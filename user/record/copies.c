@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "record/copies.h"
 
-#include <sys/stat.h>
-
 #include "record/capture.h"
+#include "record/collector_file.h"
 #include "util/log.h"
 
 static void release(struct copies *copies, u64 key)
@@ -46,44 +45,46 @@ static int refuse(struct copies *copies, const char *name, uid_t user)
 	return -EDQUOT;
 }
 
-static u64 key_of(int fd)
+static void attach(struct copies *copies, struct copy *copy, int fd, const char *name)
 {
-	struct stat status = {};
+	int err = tracer__link_collector(copies->tracer, fd, &copy->notes, ALL_PROCESSES,
+					 &copy->links);
 
-	fstat(fd, &status);
-	return hash_bytes((u64[]){ status.st_dev, status.st_ino }, 2 * sizeof(u64));
+	copy->attached_at = err ? INT64_MAX : monotonic_now();
+	if (err)
+		log_warning("cannot put a probe on %s: %s; its events are lost", name,
+			    strerror(-err));
 }
 
 int copies__cover(struct copies *copies, int fd, const char *name, pid_t witness,
 		  struct copy **result)
 {
-	u64 key = key_of(fd);
-	struct copy *copy = map__get(&copies->by_file, key);
+	struct file_identity file = identify_file(fd);
+	struct copy *copy = map__get(&copies->by_file, file.key);
 	struct probe_notes notes;
 	bool is_collector = probe_notes__read(&notes, fd);
 
 	/* It has been overwritten in place, and the probes no longer fit. */
 	if (copy && memcmp(&copy->notes, &notes, sizeof(notes)) != 0) {
-		release(copies, key);
+		release(copies, file.key);
 		copy = NULL;
 	}
 	if (!is_collector)
 		return -ENOEXEC;
 	if (!copy) {
 		uid_t user = witness ? procfs__user(witness) : 0;
-		int err;
 
 		if (!has_room_for(copies, user))
 			return refuse(copies, name, user);
-		copy = map__get_or_make(&copies->by_file, key, sizeof(*copy));
+		copy = map__get_or_make(&copies->by_file, file.key, sizeof(*copy));
 		copy->notes = notes;
 		copy->user = user;
-		err = tracer__link_collector(copies->tracer, fd, &notes, ALL_PROCESSES,
-					     &copy->links);
-		copy->attached_at = err ? INT64_MAX : monotonic_now();
-		if (err)
-			log_warning("cannot put a probe on %s: %s; its events are lost", name,
-				    strerror(-err));
+		copy->birth = file.birth;
+		attach(copies, copy, fd, name);
+	} else if (copy->birth != file.birth && !copy->is_copied_up) {
+		/* The old probes stay for those who map the old file. It can happen only once. */
+		copy->is_copied_up = true;
+		attach(copies, copy, fd, name);
 	}
 	copy->seen_at = monotonic_now();
 	copy->witness = witness;

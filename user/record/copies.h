@@ -13,6 +13,8 @@ struct copy {
 	link_vec links;
 	s64 attached_at; /* INT64_MAX if the kernel refused */
 	s64 seen_at;
+	u64 birth; /* as in struct file_identity */
+	bool is_copied_up;
 	pid_t witness; /* who was last seen to map or name it; 0 for an installed one */
 	uid_t user;    /* on whose account it was attached */
 	u64 mapping;   /* stands for how it was last seen mapped, or 0 */

@@ -46,20 +46,15 @@ void probes__deinit(struct probes *probes)
 /* Returns 1 if it attached, and 0 if there was no need. */
 static int attach_once(struct probes *probes, int fd, const char *name, pid_t pid)
 {
-	struct stat status = {};
+	struct file_identity file = identify_file(fd);
+	u64 key = hash_bytes((u64[]){ file.key, file.birth, pid }, 3 * sizeof(u64));
 	struct attachment *attachment;
-	u64 identity[3], key;
 
-	fstat(fd, &status);
-	identity[0] = status.st_dev;
-	identity[1] = status.st_ino;
-	identity[2] = pid;
-	key = hash_bytes(identity, sizeof(identity));
 	if (map__get(&probes->attached, key))
 		return 0;
 	/* A failure is remembered too, so that it is reported once. */
 	attachment = map__get_or_make(&probes->attached, key, sizeof(*attachment));
-	*attachment = (struct attachment){ .fd = -1, .inode = status.st_ino };
+	*attachment = (struct attachment){ .fd = -1, .inode = file.inode };
 	if (!probes->by_pid && probes->file_count >= MAX_COPIES)
 		return fail(
 			EDQUOT,
