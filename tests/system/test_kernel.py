@@ -69,12 +69,10 @@ def test_link_whose_pid_means_one_thread_is_put_on_all_processes():
     assert re.findall(r"link for pid (\d+)", trace.summary) == ["0"] * HAS_UPROBE_LINKS
 
 
-def test_hooks_that_the_kernel_skips_are_counted():
-    trace = record(program("renaming"), options=["--sched", "target"])
-    renames = [event["thread"] for event in trace.events("rename")]
-    stored = renames.count("busy") + renames.count("interrupting")
-    # Other programs' renames can be skipped as well.
-    assert stored <= trace.told[0]["renames"] <= stored + trace.info["lost"]["process"]
+@pytest.mark.parametrize(("hook", "kind"), [("on_fork", "process"), ("on_waking", "sched")])
+def test_hooks_that_the_kernel_skips_are_counted_once(hook, kind):
+    trace = record("sleep", "0.25", env=with_faults(SKIPPED_HOOK=hook))
+    assert trace.info["lost"][kind] == trace.info["lost_events"] == 7
 
 
 def reserve_for(looks):
@@ -116,7 +114,7 @@ def test_real_time_thread_is_never_throttled(quota):
         (quota / "cgroup.procs").write_text(str(server.pid))
     for server in urgent:
         os.sched_setscheduler(server.pid, os.SCHED_RR, os.sched_param(1))
-    recorder = attach(*(server.pid for server in servers), options=["--sched", "target"])
+    recorder = attach(*(server.pid for server in servers), options=["--sched", "target", "--buffer-size", "4M"])
     hog.ask("spin", "spin")
     (quota / "cpu.max").write_text("1000 1000000")
     wait_until(lambda: "nr_throttled 0" not in (quota / "cpu.stat").read_text())

@@ -89,15 +89,6 @@ def test_sigint_ends_a_recorder_whose_output_has_stalled():
     seatrace("info", "trace")
 
 
-@pytest.fixture
-def last_cpu():
-    cpu = os.sysconf("SC_NPROCESSORS_CONF") - 1
-    switch = Path(f"/sys/devices/system/cpu/cpu{cpu}/online")
-    before = switch.read_text()
-    yield cpu, switch
-    switch.write_text(before)
-
-
 def rings_of(pid, kind):
     return {line for line in Path(f"/proc/{pid}/maps").read_text().splitlines() if kind in line}
 

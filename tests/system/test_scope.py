@@ -26,7 +26,6 @@ from harness import (
     wait_until,
 )
 from harness.processes import end_all
-from test_scale import last_cpu  # noqa: F401
 
 NAMESPACES = ["unshare", "--pid", "--fork", "--mount-proc"]
 OVERLAY = """

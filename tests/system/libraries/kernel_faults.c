@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,7 +22,22 @@ struct multi_link {
 	int32_t pid;
 };
 
+int bpf_obj_get_info_by_fd(int fd, void *info, uint32_t *size);
 int ring_buffer__consume(void *ring);
+
+/* The kernel has skipped the program that SKIPPED_HOOK names seven times. */
+int bpf_obj_get_info_by_fd(int fd, void *info, uint32_t *size)
+{
+	int (*real)(int, void *, uint32_t *) = dlsym(RTLD_NEXT, "bpf_obj_get_info_by_fd");
+	bool is_program = *size == sizeof(struct bpf_prog_info);
+	const char *name = getenv("SKIPPED_HOOK");
+	struct bpf_prog_info *program = info;
+	int err = real(fd, info, size);
+
+	if (!err && is_program && name && !strcmp(program->name, name))
+		program->recursion_misses = 7;
+	return err;
+}
 
 /*
  * While the file `reserved` holds anything, each ring starts with a record that has not been
