@@ -114,7 +114,9 @@ def test_real_time_thread_is_never_throttled(quota):
         (quota / "cgroup.procs").write_text(str(server.pid))
     for server in urgent:
         os.sched_setscheduler(server.pid, os.SCHED_RR, os.sched_param(1))
-    recorder = attach(*(server.pid for server in servers), options=["--sched", "target", "--buffer-size", "4M"])
+    recorder = attach(
+        *(server.pid for server in servers), options=["--sched", "target", "--buffer-size", "4M"]
+    )
     hog.ask("spin", "spin")
     (quota / "cpu.max").write_text("1000 1000000")
     wait_until(lambda: "nr_throttled 0" not in (quota / "cpu.stat").read_text())

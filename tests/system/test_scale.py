@@ -3,15 +3,18 @@
 
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
 
 from harness import (
+    Recorder,
     Server,
     Trace,
     attach,
+    collector,
     program,
     record,
     seatrace,
@@ -89,6 +92,15 @@ def test_sigint_ends_a_recorder_whose_output_has_stalled():
     seatrace("info", "trace")
 
 
+@pytest.fixture
+def last_cpu():
+    cpu = os.sysconf("SC_NPROCESSORS_CONF") - 1
+    switch = Path(f"/sys/devices/system/cpu/cpu{cpu}/online")
+    before = switch.read_text()
+    yield cpu, switch
+    switch.write_text(before)
+
+
 def rings_of(pid, kind):
     return {line for line in Path(f"/proc/{pid}/maps").read_text().splitlines() if kind in line}
 
@@ -127,3 +139,22 @@ def test_cpu_that_comes_online(last_cpu, at_first):
     assert {sample["cpu"] for sample in trace.events("sample", task="sampled")} == {cpu}
     assert trace.info["lost"]["stack"] > 0
     assert len(trace.events("kernel")) == 5, "the server asks for its id in each answer"
+
+
+@pytest.mark.only_in_guest
+@pytest.mark.in_one_guest
+def test_collector_that_is_mapped_on_a_cpu_that_came_online(last_cpu, monkeypatch):
+    cpu, switch = last_cpu
+    switch.write_text("0")
+    monkeypatch.setenv("INTEL_LIBITTNOTIFY64", str(Path("copy.so").resolve()))
+    server = Server(with_collector=False)
+    monkeypatch.delenv("INTEL_LIBITTNOTIFY64")
+    recorder = Recorder("-a", "--sched", "none", "--buffer-size", "4M")
+    switch.write_text("1")
+    os.sched_setaffinity(server.pid, {cpu})
+    shutil.copy(collector(), "copy.so")
+    server.emit("early", 1)
+    wait_until(
+        lambda: server.emit("late", 1) and "late" in seatrace("report", recorder.path).stdout
+    )
+    assert recorder.stop().info["lost"]["unread"] >= 1

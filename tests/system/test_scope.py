@@ -241,10 +241,14 @@ def test_container_that_starts_later(group):
 @pytest.mark.parametrize("by_cgroup", [True, False])
 def test_collector_that_overlayfs_copies_up(group, by_cgroup):
     """As when a container's first step is chown -R. The path and the inode number stay."""
-    steps = """sh -c 'echo {}; read go; chmod 700 root/copy.so; echo {}; read go; exec "$0"' "$0" """
+    steps = (
+        """sh -c 'echo {}; read go; chmod 700 root/copy.so; echo {}; read go; exec "$0"' "$0" """
+    )
     Path("box").mkdir()
     script = OVERLAY.replace('"$0"', steps)
-    boxed = Wrapped(*inside(group), "unshare", "-m", "sh", "-ec", script, program("server"), collector())
+    boxed = Wrapped(
+        *inside(group), "unshare", "-m", "sh", "-ec", script, program("server"), collector()
+    )
     recorder = Recorder("--cgroup", group) if by_cgroup else attach(boxed.pid)
     before = probe_count(recorder)
     for _ in range(2):
@@ -273,24 +277,6 @@ def test_copy_that_comes_unannounced_counts_as_loss(group):
     trace = recorder.stop()
     assert trace.info["lost"]["unread"] == 1
     assert "before there was a probe" in trace.summary
-
-
-@pytest.mark.only_in_guest
-@pytest.mark.in_one_guest
-def test_copy_that_is_mapped_on_a_cpu_that_came_online(group, last_cpu):
-    cpu, switch = last_cpu
-    switch.write_text("0")
-    server = member(group, Path("copy.so").resolve())
-    recorder = Recorder("--cgroup", group, "--buffer-size", "4M")
-    own = probe_count(recorder)
-    switch.write_text("1")
-    os.sched_setaffinity(server.pid, {cpu})
-    copy_of_collector("copy.so")
-    server.emit("early", 1)
-    wait_until(lambda: probe_count(recorder) == 2 * own)
-    os.sched_setaffinity(server.pid, {0})
-    wait_until(lambda: server.emit("late", 1) and "late" in seatrace("report", recorder.path).stdout)
-    assert recorder.stop().info["lost"]["unread"] >= 1
 
 
 def test_copies_of_one_user_are_bounded(group):
