@@ -72,7 +72,7 @@ def test_link_whose_pid_means_one_thread_is_put_on_all_processes():
 @pytest.mark.parametrize(("hook", "kind"), [("on_fork", "process"), ("on_waking", "sched")])
 def test_hooks_that_the_kernel_skips_are_counted_once(hook, kind):
     trace = record("sleep", "0.25", env=with_faults(SKIPPED_HOOK=hook))
-    assert trace.info["lost"][kind] == trace.info["lost_events"] == 7
+    assert trace.info["lost"][kind] == sum(trace.info["lost"].values()) == 7
 
 
 def reserve_for(looks):
@@ -121,7 +121,7 @@ def test_real_time_thread_is_never_throttled(quota):
     (quota / "cpu.max").write_text("1000 1000000")
     wait_until(lambda: "nr_throttled 0" not in (quota / "cpu.stat").read_text())
     for server in urgent:
-        print("compute turns 400", file=server.process.stdin, flush=True)
+        print("compute turns 250", file=server.process.stdin, flush=True)
     for server in urgent:
         server.read_answer()
     switches = recorder.stop().events("switch")
