@@ -55,6 +55,7 @@ int ring_buffer__consume(void *ring)
 }
 
 /* With OLD_PID_FILTER, a negative pid is not refused, as up to Linux 6.9. Tells each link's pid. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 long syscall(long number, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
