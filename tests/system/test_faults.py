@@ -226,6 +226,37 @@ def test_a_stalled_dump_is_told_of_and_can_be_given_up():
     assert_opens_incomplete(Path("trace"))
 
 
+@pytest.mark.only_in_guest
+@pytest.mark.in_one_guest
+def test_a_stalled_disk_is_told_of_and_costs_no_event():
+    for name in "files", "disk":
+        Path(name).mkdir()
+    disk, server = start("unshare", "--mount", program("fuse_disk"), "files", "disk"), Server()
+    assert disk.stdout.readline()
+    enter = ["nsenter", "--target", disk.pid, "--mount", "--root", "--wd"]
+    plain, flight = (
+        Recorder("-o", f"disk/{name}", "-p", server.pid, "--sched", "none", *more, prefix=enter)
+        for name, more in (("plain", []), ("flight", ["--flight", "1M"]))
+    )
+    server.emit("before", 1000)
+    disk.send_signal(signal.SIGSTOP)
+    flight.process.send_signal(signal.SIGUSR2)
+    for recorder in plain, flight:
+        while "the output has stalled" not in (line := recorder.process.stderr.readline()):
+            assert line
+    server.emit("during", 1000)
+    assert_opens_incomplete(Path("files/plain"))
+
+    disk.send_signal(signal.SIGCONT)
+    plain.stop()
+    assert "1 written, 0 lost" in flight.stop().summary
+    assert Trace(Path("files/flight.1")).counts == {"before": 1000}
+    for name in "plain", "flight":
+        trace = Trace(Path("files", name))
+        assert trace.info["complete"] and trace.counts == {"before": 1000, "during": 1000}
+    assert_unharmed(server)
+
+
 def test_a_trace_opens_with_any_one_chunk_damaged():
     whole = record(program("saving"), "tasks:work:1000", "nap::150").path.read_bytes()
     starts = [match.start() for match in re.finditer(b"\xf5CHK", whole)]

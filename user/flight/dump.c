@@ -1,11 +1,66 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "flight/dump.h"
 
+#include <pthread.h>
+
 #include "flight/single_file.h"
 #include "record/stall_watch.h"
 #include "store/builder.h"
 #include "util/log.h"
 #include "util/units.h"
+
+struct dump {
+	struct trace_files *files;
+	struct chunk_list opening;
+	VEC(struct round *) rounds;
+	char *reason; /* NULL for the last one, which becomes FILE */
+	struct trace_writer writer;
+	char *temporary_name; /* NULL for a stream */
+	pthread_t thread;
+	bool has_thread;
+	bool is_done;
+	int err;
+};
+
+static int open_file(struct dump *dump)
+{
+	struct trace_files *files = dump->files;
+
+	dump->writer.fd = files->stream >= 0
+				  ? trace_files__create(files)
+				  : trace_files__create_temporary(files, &dump->temporary_name);
+	return MIN(dump->writer.fd, 0);
+}
+
+static int close_file(struct dump *dump)
+{
+	const char *name = dump->temporary_name;
+	int err = close_trace_writer(&dump->writer), naming_err;
+
+	if (!name)
+		return err;
+	/* The buffer goes with the last dump, so a part of that one is better than nothing. */
+	if (dump->reason)
+		naming_err = err ?: trace_files__number(dump->files, name);
+	else
+		naming_err = dump->writer.size ? trace_files__install(dump->files, name) : err;
+	if (naming_err)
+		trace_files__remove(dump->files, name);
+	return err ?: naming_err;
+}
+
+/* Opening and closing can hang as well, so they too happen where the watch sees them. */
+static int write_chunk(void *context, const struct chunk *chunk)
+{
+	struct dump *dump = context;
+	struct chunk_sink file = trace_writer__sink(&dump->writer);
+	int err = chunk->header.kind == CHUNK_HOST ? open_file(dump) : 0;
+
+	if (err)
+		return err;
+	err = chunk_sink__write(&file, chunk);
+	return err || chunk->header.kind == CHUNK_END ? close_file(dump) : 0;
+}
 
 static int write_rounds(const struct dump *dump, struct chunk_sink sink)
 {
@@ -22,44 +77,22 @@ static int write_rounds(const struct dump *dump, struct chunk_sink sink)
 }
 
 /* The session's watch sees only what goes into the buffer, so a dump has one of its own. */
-static int write_to(struct dump *dump, int fd)
+static int write_watched(struct dump *dump)
 {
 	char *name = xasprintf(dump->reason ? "a dump of %s" : "%s", dump->files->name);
-	struct trace_writer writer = { .fd = fd, .name = name };
+	struct chunk_sink sink = { write_chunk, dump };
 	struct stall_watch *watch = NULL;
-	struct chunk_sink sink = trace_writer__sink(&writer);
 	int err;
 
+	dump->writer.name = name;
 	if (dump->reason)
-		writer.advice = "free some space, or keep less with --flight or --keep";
+		dump->writer.advice = "free some space, or keep less with --flight or --keep";
 	if (!stall_watch__new(sink, "the dump waits for it", &watch))
 		sink = stall_watch__sink(watch);
-	write_rounds(dump, sink);
+	err = write_rounds(dump, sink);
 	stall_watch__free(watch);
-	dump->size = writer.size;
-	err = close_trace_writer(&writer);
 	free(name);
 	return err;
-}
-
-static int write_file(struct dump *dump)
-{
-	struct trace_files *files = dump->files;
-	char *name;
-	int fd = trace_files__create_temporary(files, &name), err, naming_err;
-
-	if (fd < 0)
-		return fd;
-	err = write_to(dump, fd);
-	/* The buffer goes with the last dump, so a part of that one is better than nothing. */
-	if (dump->reason)
-		naming_err = err ?: trace_files__number(files, name);
-	else
-		naming_err = dump->size ? trace_files__install(files, name) : err;
-	if (naming_err)
-		trace_files__remove(files, name);
-	free(name);
-	return err ?: naming_err;
 }
 
 static void *work(void *context)
@@ -67,12 +100,11 @@ static void *work(void *context)
 	struct dump *dump = context;
 	struct trace_files *files = dump->files;
 
-	dump->err =
-		files->stream >= 0 ? write_to(dump, trace_files__create(files)) : write_file(dump);
+	dump->err = write_watched(dump);
 	if (dump->reason && dump->err)
 		log_warning("this dump is lost, and recording goes on: %s", dump->reason);
 	else if (dump->reason)
-		log_note("wrote %s to %s.%" PRIu64 ": %s", format_size(dump->size).text,
+		log_note("wrote %s to %s.%" PRIu64 ": %s", format_size(dump->writer.size).text,
 			 files->path, files->number, dump->reason);
 	__atomic_store_n(&dump->is_done, true, __ATOMIC_RELEASE);
 	return NULL;
@@ -108,11 +140,12 @@ int dump__finish(struct dump *dump, u64 *size)
 	if (dump->has_thread)
 		pthread_join(dump->thread, NULL);
 	err = dump->err;
-	*size = dump->size;
+	*size = dump->writer.size;
 	vec_for_each(round, &dump->rounds)
 		round__release(*round);
 	vec_free(&dump->rounds);
 	chunk_list__deinit(&dump->opening);
+	free(dump->temporary_name);
 	free(dump->reason);
 	free(dump);
 	return err;
