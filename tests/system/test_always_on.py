@@ -66,7 +66,8 @@ def test_one_slow_request_among_a_million(server):
     server.ask("serve", "-", 99_999)
     last, whole = recorder.stop(), witness.stop()
     assert whole.counts["request"] == 1_000_000
-    # In the size that was asked for. The buffer holds more while a trigger may need it.
+    # In the size that was asked for. A trigger keeps most of a second, so 100 wraps of all that is
+    # held take over a minute: tests/unit/test_flight.c counts those, on made-up time.
     wraps = whole.info["size_bytes"] // 1024
     assert wraps >= 100
     assert "dumps: 1 written, 0 lost, 0 suppressed" in last.summary
