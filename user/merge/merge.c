@@ -92,8 +92,8 @@ static void add_boot_facts(const struct merger *merger, fact_vec *facts)
 
 static bool is_of_one_recording(const struct merger *merger)
 {
-	vec_for_each(input, &merger->inputs)
-		if ((*input)->recording != merger->inputs.items[0])
+	for (size_t i = 1; i < merger->inputs.count; i++)
+		if (merger->inputs.items[i]->recording != merger->inputs.items[0])
 			return false;
 	return true;
 }

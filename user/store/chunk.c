@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "store/chunk.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "util/map.h"
 
 static u32 checksum(const void *data, size_t size)
 {
-	return (u32)XXH3_64bits(data, size);
+	return (u32)lasting_hash(data, size);
 }
 
 static u32 header_checksum(const struct chunk_header *header)

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "store/tracepoint_writer.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "util/map.h"
 #include "util/vec.h"
 
 static void append_text(byte_vec *bytes, const char *text, size_t limit)
@@ -39,7 +37,7 @@ int write_tracepoint_format(struct chunk_builder *definitions, const char *syste
 	append_text(&bytes, system, TRACEPOINT_MAX_NAME);
 	append_text(&bytes, name, TRACEPOINT_MAX_NAME);
 	append_text(&bytes, format, TRACEPOINT_MAX_SIZE);
-	*id = XXH3_64bits(bytes.items + sizeof(record), bytes.count - sizeof(record));
+	*id = lasting_hash(bytes.items + sizeof(record), bytes.count - sizeof(record));
 	((struct record_tracepoint_format *)bytes.items)->id = *id;
 	return add(definitions, &bytes);
 }
