@@ -186,6 +186,7 @@ def test_children_of_a_member_are_not_late(group):
 
 
 @pytest.mark.only_in_guest
+@pytest.mark.in_one_guest
 def test_samples_and_tracepoints_of_the_whole_machine():
     bystander = start("sh", "-c", "while :; do :; done")
     recorder = Recorder("-a", "-F", 100, "--sched", "target", *CLOSE)
@@ -195,11 +196,8 @@ def test_samples_and_tracepoints_of_the_whole_machine():
     assert bystander.poll() is None
     samples = trace.events("sample")
     assert {sample["pid"] for sample in samples} == {target.pid}
-    assert any(
-        frame["function"] == "crunch"
-        for sample in trace.events("sample", task="crunch")
-        for frame in sample["stack"]
-    )
+    stacks = (sample["stack"] for sample in samples if sample.get("task") == "crunch")
+    assert "crunch" in {frame["function"] for stack in stacks for frame in stack}
     assert (trace.info["lost"]["stack"], trace.info["lost"]["tracepoint"]) == (0, 1)
 
 

@@ -43,9 +43,11 @@ static framed void rest(void)
 
 static framed void crunch(void)
 {
-	long long until = clock_ns(CLOCK_THREAD_CPUTIME_ID) + 200 * NS_PER_MS;
+	long long until;
 
+	/* Under emulation the first ITT call alone can take as long. */
 	begin("crunch");
+	until = clock_ns(CLOCK_THREAD_CPUTIME_ID) + 200 * NS_PER_MS;
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < until)
 		for (volatile int i = 0; i < 100000; i++)
 			;
