@@ -88,6 +88,14 @@ static const char *after(const char *line, const char *start)
 	return strncmp(line, start, strlen(start)) ? NULL : line + strlen(start);
 }
 
+static bool names_all_cpus(const char *command)
+{
+	for (const char *at = command; (at = strstr(at, " -")) && !after(at, " -- "); at++)
+		if (after(at, " --all-cpus") || at[2 + strspn(at + 2, "gqvNRT")] == 'a')
+			return true;
+	return strstr(command, " sched record");
+}
+
 void perf_header__read(struct perf_header *header, const char *line)
 {
 	const struct {
@@ -110,16 +118,13 @@ void perf_header__read(struct perf_header *header, const char *line)
 			continue;
 		*facts[i].value = xstrdup(text);
 		header->is_in_command = facts[i].value == &header->command;
+		if (header->is_in_command)
+			header->names_all_cpus = names_all_cpus(text);
 	}
 }
 
 bool perf_header__is_system_wide(const struct perf_header *header)
 {
 	/* Then any -a is an option of the command that was recorded. */
-	if (!header->command || header->starts_at_exec)
-		return false;
-	for (const char *at = header->command; (at = strstr(at, " -")) && !after(at, " -- "); at++)
-		if (after(at, " --all-cpus") || at[2 + strspn(at + 2, "gqvNRT")] == 'a')
-			return true;
-	return strstr(header->command, " sched record");
+	return header->names_all_cpus && !header->starts_at_exec;
 }

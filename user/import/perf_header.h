@@ -21,7 +21,8 @@ struct perf_header {
 	u32 hz[PERF_TIMERS]; /* 0 where it is not stated */
 	bool has_events;
 	bool starts_at_exec;
-	bool is_in_command; /* whose arguments may hold newlines */
+	bool names_all_cpus; /* the command does */
+	bool is_in_command;  /* whose arguments may hold newlines */
 };
 
 void perf_header__deinit(struct perf_header *header);
