@@ -17,10 +17,11 @@ struct {
 /*
  * A thread that calls exec takes the place of the leader, which ends then or has ended long before.
  * From the leader's end on the mark waits here, by pid; the value is task_state.is_counted.
+ * The recorder sizes it.
  */
 struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 4096);
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, u32);
 	__type(value, u32);
 } marks_in_transit SEC(".maps");

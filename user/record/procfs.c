@@ -35,6 +35,18 @@ printf_like(2, 3) static struct proc_path proc_path(pid_t id, const char *format
 	return path;
 }
 
+u32 procfs__most_threads(void)
+{
+	const u32 fallback = 1U << 16, most_ids = 1U << 22;
+	byte_vec text = {};
+	u64 most = 0;
+
+	if (!read_file_at(AT_FDCWD, "/proc/sys/kernel/threads-max", 16, &text))
+		most = strtoull((char *)text.items, NULL, 10);
+	vec_free(&text);
+	return most ? MIN(most, most_ids) : fallback;
+}
+
 bool procfs__in_first_pid_namespace(void)
 {
 	struct stat namespace;

@@ -27,6 +27,8 @@ struct mapping {
 /* Stands for the file, in a struct map. */
 u64 mapping__key(const struct mapping *mapping);
 
+/* How many threads the machine allows. */
+u32 procfs__most_threads(void);
 bool procfs__in_first_pid_namespace(void);
 /* Whether /proc numbers processes as our own pid namespace does. */
 bool procfs__is_ours(void);

@@ -111,6 +111,8 @@ static int load(struct tracer *tracer, const struct settings *settings,
 				settings->want_blocking_stacks || settings->sample_hz);
 	bpf_map__set_max_entries(bpf->maps.stack_ring, MIN(settings->ring_bytes, 1U << 29) * 2);
 	bpf_map__set_max_entries(bpf->maps.offspring, settings->want_offspring ? MAX_OFFSPRING : 1);
+	/* Each has a leader and another thread. */
+	bpf_map__set_max_entries(bpf->maps.marks_in_transit, procfs__most_threads() / 2);
 	bpf_map__set_max_entries(bpf->maps.rings, tracer->cpu_count);
 	bpf_map__set_max_entries(bpf->maps.cpu_states, tracer->cpu_count);
 	model_ring = create_ring(getpagesize());
