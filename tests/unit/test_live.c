@@ -290,12 +290,31 @@ static void silence_ends_bystanders_but_no_target(void **state)
 	end(&live);
 }
 
+static void sweeps_keep_hosts_and_selections(void **state)
+{
+	struct live live;
+	u32 pid = 1000;
+
+	begin(&live);
+	assert_int_equal(write_host_chunk(&(struct chunk_sink){ feed, live.timeline },
+					  MADE_UP_START,
+					  (const char *[]){ "host=0 2 faraway", NULL }),
+			 0);
+	churn_for(&live, &pid, 150);
+	assert_true(live.sweeps);
+	assert_string_equal(timeline__summary(live.timeline)->hosts[0].name, "faraway");
+	for (size_t i = 0; i < timeline__thread_count(live.timeline); i++)
+		assert_true(thread__is_selected(timeline__thread(live.timeline, i)));
+	end(&live);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stays_one_round_behind),
 		cmocka_unit_test(waits_a_second_for_names),
 		cmocka_unit_test(memory_is_flat_under_churn),
+		cmocka_unit_test(sweeps_keep_hosts_and_selections),
 		cmocka_unit_test(silence_ends_bystanders_but_no_target),
 	};
 

@@ -3,15 +3,22 @@
 
 #include "analyze/labels.h"
 
-/* Past this, a new nesting of tasks no longer counts towards the outer ones. */
+/* Past either, a new nesting of tasks no longer counts towards the outer ones. */
 #define MAX_PATHS (1U << 20)
+#define MAX_PATH_NAMES 256
 
-/* One nesting of tasks. It outlives them, so that a late free still finds all who held the block.
- */
+/* A nesting of tasks. It outlives them, so that a late free still finds all who held the block. */
 struct path {
-	const struct path *outer;
+	const struct path *outer; /* never a recursive one */
 	struct task_heap *task;
+	u32 names;
 	bool is_recursive; /* the task is also further out, and must count only once */
+};
+
+/* Kept by the address of a task, so it may be that of an earlier one. */
+struct known_path {
+	u64 serial;
+	const struct path *path;
 };
 
 struct block {
@@ -48,18 +55,21 @@ static struct task_heap *task_of(struct process_heap *heap, const struct label *
 static const struct path *extend_path(struct allocations *allocations, struct process_heap *heap,
 				      const struct path *outer, const struct label *label)
 {
-	const void *identity[] = { outer, label };
+	const struct path *base = outer && outer->is_recursive ? outer->outer : outer;
+	const void *identity[] = { base, label };
 	u64 key = hash_bytes(identity, sizeof(identity));
 	struct path *path = map__get(&heap->paths, key);
 
 	if (path)
 		return path;
-	if (outer && allocations->path_count >= MAX_PATHS)
+	if (base && (allocations->path_count >= MAX_PATHS || base->names == MAX_PATH_NAMES)) {
+		allocations->cut_paths++;
 		return extend_path(allocations, heap, NULL, label);
-	path = xmemdup(&(struct path){ .outer = outer, .task = task_of(heap, label) },
+	}
+	path = xmemdup(&(struct path){ base, task_of(heap, label), base ? base->names + 1 : 1 },
 		       sizeof(*path));
-	for (; outer; outer = outer->outer)
-		path->is_recursive |= outer->task == path->task;
+	for (; base; base = base->outer)
+		path->is_recursive |= base->task == path->task;
 	map__put(&heap->paths, key, path);
 	allocations->path_count++;
 	return path;
@@ -70,12 +80,23 @@ static const struct path *path_of(struct allocations *allocations, struct proces
 {
 	const struct path *path = NULL;
 
-	allocations->stack.count = 0;
-	for (; task; task = task->parent)
-		vec_push(&allocations->stack, task->label);
-	while (allocations->stack.count)
-		path = extend_path(allocations, heap, path,
-				   allocations->stack.items[--allocations->stack.count]);
+	for (; task; task = task->parent) {
+		const struct known_path *known = map__get(&heap->paths_by_task, (uintptr_t)task);
+
+		if (known && known->serial == task->serial) {
+			path = known->path;
+			break;
+		}
+		vec_push(&allocations->stack, task);
+	}
+	while (allocations->stack.count) {
+		struct known_path *known;
+
+		task = allocations->stack.items[--allocations->stack.count];
+		path = extend_path(allocations, heap, path, task->label);
+		known = map__get_or_make(&heap->paths_by_task, (uintptr_t)task, sizeof(*known));
+		*known = (struct known_path){ task->serial, path };
+	}
 	return path ?: extend_path(allocations, heap, NULL, NULL);
 }
 
@@ -215,6 +236,7 @@ static void end_heap(struct allocations *allocations, struct process_heap *heap)
 	map__free_values(&heap->blocks);
 	map__free_values(&heap->resizing);
 	map__free_values(&heap->paths);
+	map__free_values(&heap->paths_by_task);
 }
 
 bool allocations__end_process(struct allocations *allocations, const struct process *process)

@@ -43,6 +43,7 @@ struct process_heap {
 	struct map resizing; /* by thread index: the block that a failure would bring back */
 	struct map tasks_by_label;
 	struct map paths;
+	struct map paths_by_task;
 };
 
 struct block_change {
@@ -59,9 +60,10 @@ struct allocations {
 	void *context;
 	VEC(struct process_heap *) heaps;   /* in the order of their first calls */
 	VEC(struct process_heap *) current; /* by process */
-	VEC(const struct label *) stack;    /* scratch */
+	VEC(const struct span *) stack;	    /* scratch */
 	size_t block_count;
 	size_t path_count;
+	u64 cut_paths; /* tasks whose blocks do not count towards those around them */
 };
 
 void allocations__add(struct allocations *allocations, const struct point *call);

@@ -16,7 +16,7 @@ void output__number(struct output *out, struct number number)
 		output__real(out, number.as_real);
 }
 
-static void write_value(struct output *out, const struct value *value)
+void output__value(struct output *out, const struct value *value)
 {
 	if (value->type == VALUE_TEXT) {
 		output__write(out, value->data, strnlen(value->data, value->count));
@@ -73,7 +73,7 @@ static bool write_from_text(struct output *out, const struct span *span, const s
 	/* A line that was cut has lost its last field. What is left still tells primitives apart.
 	 */
 	if (value->truncated)
-		write_value(out, value);
+		output__value(out, value);
 	else
 		write_shape(out, text, end);
 	return true;
@@ -87,7 +87,7 @@ bool write_argument(struct output *out, const struct span *span, const char *key
 		if (strcmp(argument->key, key) == 0)
 			latest = argument;
 	if (latest) {
-		write_value(out, &latest->value);
+		output__value(out, &latest->value);
 		return true;
 	}
 	for (argument = span->arguments; argument; argument = argument->next)

@@ -13,3 +13,5 @@
 bool write_argument(struct output *out, const struct span *span, const char *key);
 
 void output__number(struct output *out, struct number number);
+/* Text goes unescaped. Commas join numbers, and bytes are in hex. */
+void output__value(struct output *out, const struct value *value);

@@ -1,7 +1,21 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "analyze/critical_path.h"
 
-typedef VEC(struct straggler) straggler_vec;
+struct stragglers {
+	VEC(struct straggler *) list; /* in the order in which they were first last */
+	struct map by_thread;
+};
+
+static void put_arrival(arrival_vec *arrivals, struct arrival arrival)
+{
+	vec_for_each(earlier, arrivals) {
+		if (earlier->thread == arrival.thread) {
+			*earlier = arrival;
+			return;
+		}
+	}
+	vec_push(arrivals, arrival);
+}
 
 static int compare_arrivals(const void *left, const void *right)
 {
@@ -36,24 +50,21 @@ static void correct_stand_ins(const struct scene *scene, const struct phase *pha
 			arrival->time = MIN(arrival->time, latest - 1);
 	if (latest == phase->time.end)
 		return;
-	arrivals__put(arrivals, (struct arrival){ phase->leader, sleep.start, 0 });
-	arrivals__put(arrivals, (struct arrival){ sleep.other, sleep.end, 0 });
+	put_arrival(arrivals, (struct arrival){ phase->leader, sleep.start });
+	put_arrival(arrivals, (struct arrival){ sleep.other, sleep.end });
 }
 
 static void blame_last(const struct scene *scene, s64 start, const arrival_vec *arrivals,
-		       straggler_vec *stragglers)
+		       struct stragglers *stragglers)
 {
 	const struct arrival *last = &arrivals->items[arrivals->count - 1];
 	s64 own[THREAD_STATES] = {}, others[THREAD_STATES] = {};
-	struct straggler *straggler = NULL;
+	struct straggler *straggler =
+		map__get_or_make(&stragglers->by_thread, last->thread->index, sizeof(*straggler));
 
-	vec_for_each(known, stragglers)
-		if (known->thread == last->thread)
-			straggler = known;
-	if (!straggler) {
-		vec_push(stragglers, (struct straggler){ .thread = last->thread });
-		straggler = &stragglers->items[stragglers->count - 1];
-	}
+	if (!straggler->thread)
+		vec_push(&stragglers->list, straggler);
+	straggler->thread = last->thread;
 	vec_for_each(arrival, arrivals)
 		history__split(&scene__actor(scene, arrival->thread)->history,
 			       (struct interval){ start, arrival->time },
@@ -77,7 +88,7 @@ struct critical_path critical_path__find(const struct scene *scene, const struct
 					 struct interval time)
 {
 	struct critical_path path = {};
-	straggler_vec stragglers = {};
+	struct stragglers stragglers = {};
 	arrival_vec arrivals = {};
 	s64 reached = time.start;
 
@@ -86,7 +97,7 @@ struct critical_path critical_path__find(const struct scene *scene, const struct
 		s64 start = MAX(phase->time.start, reached);
 		const struct arrival *last;
 
-		if (phase->leader != owner || phase->time.end <= start)
+		if (phase->leader != owner || phase->lacks_arrivals || phase->time.end <= start)
 			continue;
 		arrivals.count = 0;
 		vec_for_each(arrival, &phase->arrivals)
@@ -104,10 +115,11 @@ struct critical_path critical_path__find(const struct scene *scene, const struct
 		blame_last(scene, start, &arrivals, &stragglers);
 	}
 	add_leg(&path, owner, &reached, time.end);
-	vec_for_each(straggler, &stragglers)
-		if (straggler->late_ns > path.straggler.late_ns)
-			path.straggler = *straggler;
-	vec_free(&stragglers);
+	vec_for_each(straggler, &stragglers.list)
+		if ((*straggler)->late_ns > path.straggler.late_ns)
+			path.straggler = **straggler;
+	vec_free(&stragglers.list);
+	map__free_values(&stragglers.by_thread);
 	vec_free(&arrivals);
 	return path;
 }

@@ -121,7 +121,7 @@ static void add_sample(void *context, const struct sample *sample)
 	struct flame_stack *stack = vec_at(&flame->threads, sample->thread->index);
 	u32 hz = timeline__summary(flame->timeline)->host.sample_hz;
 
-	if (!timeline__selects(flame->timeline, sample->thread))
+	if (!thread__is_selected(sample->thread))
 		return;
 	add_stack(&flame->trees[FLAME_SAMPLES], innermost_task(flame, FLAME_SAMPLES, stack),
 		  sample->stack, STATE_RUNNING, NS_PER_S / MAX(hz, 1U));
@@ -136,7 +136,7 @@ static void add_wait(void *context, const struct state_span *wait)
 	    (!wait->stack && wait->thread->index >= flame->threads.count))
 		return;
 	stack = vec_at(&flame->threads, wait->thread->index);
-	if (wait->stack && timeline__selects(flame->timeline, wait->thread))
+	if (wait->stack && thread__is_selected(wait->thread))
 		add_stack(&flame->trees[FLAME_BLOCKED],
 			  stack->cut_while_blocked ?: innermost_task(flame, FLAME_BLOCKED, stack),
 			  wait->stack, STATE_BLOCKED, wait->end - wait->start);

@@ -20,16 +20,16 @@ void groups__begin(struct groups *groups, const struct point *point)
 
 	if (groups->open.count == MAX_OPEN_GROUPS)
 		groups__end_all(groups);
-	end_group(groups, map__put(&groups->open, group_key(point->thread, &point->id),
+	end_group(groups, map__put(&groups->open, id_key(point->thread->process, &point->id),
 				   xmemdup(&group, sizeof(group))));
 }
 
 bool groups__add_task(struct groups *groups, const struct span *ended)
 {
-	struct group *group =
-		entity_id_is_null(&ended->parent_id)
-			? NULL
-			: map__get(&groups->open, group_key(ended->thread, &ended->parent_id));
+	struct group *group = entity_id_is_null(&ended->parent_id)
+				      ? NULL
+				      : map__get(&groups->open,
+						 id_key(ended->thread->process, &ended->parent_id));
 	bool is_stand_in = group && stands_for_group(ended, group->label);
 
 	if (group && !ended->cut && (!is_stand_in || ended->thread == group->thread))
@@ -43,7 +43,7 @@ static int compare_starts(const void *left, const void *right)
 {
 	const struct group *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return COMPARE(a->time.start, b->time.start);
+	return COMPARE(a->time.start, b->time.start) ?: COMPARE(a->thread->index, b->thread->index);
 }
 
 void groups__end_all(struct groups *groups)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/history.h"
-#include "util/map.h"
+#include "analyze/ids.h"
 
 struct group {
 	const struct label *label;
@@ -24,14 +24,6 @@ void groups__begin(struct groups *groups, const struct point *point);
 bool groups__add_task(struct groups *groups, const struct span *ended);
 /* Also frees all memory. */
 void groups__end_all(struct groups *groups);
-
-/* Ids hold within a process. */
-static inline u64 group_key(const struct thread *thread, const struct entity_id *id)
-{
-	const u64 words[] = { thread->process->index, id->d1, id->d2, id->d3 };
-
-	return hash_bytes(words, sizeof(words));
-}
 
 /*
  * TBB wraps each thread's part in a task with the group's name. A worker stays in it while it looks

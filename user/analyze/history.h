@@ -10,9 +10,9 @@ struct interval {
 	s64 end;
 };
 
-typedef VEC(struct interval) interval_vec;
+#define MAX_PATH_LENGTH 128
 
-/* A task and those around it. Equal paths are equal pointers. */
+/* A task and the outermost MAX_PATH_LENGTH of those around it. Equal paths are equal pointers. */
 struct task_path {
 	const struct label *label;
 	const struct task_path *parent;

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "analyze/scene.h"
 
+#include "util/log.h"
+#include "util/units.h"
+
 #define MAX_STRETCHES (256U << 10) /* of all histories */
 #define MIN_STRETCHES 8		   /* that thinning leaves to each */
 #define MAX_SAMPLES 8192	   /* of one thread */
 #define MAX_PATHS (128U << 10)
+/* A task's observer_data is its path, or for lack of room the path around it with this bit. */
+#define PATH_IS_BORROWED 1
 /* A frame that is submitted after the fact, and so its team, is known just after its end. */
 #define AFTERMATH NS_PER_MS
 
@@ -27,6 +32,8 @@ struct scene {
 	actor_vec on_stage;
 	VEC(struct cpu) cpus;
 	struct map paths;
+	VEC(struct span *) new_tasks; /* scratch */
+	u64 pathless_tasks;
 	struct teams teams;
 };
 
@@ -39,22 +46,36 @@ static struct actor *actor_of(struct scene *scene, const struct thread *thread)
 	return *actor;
 }
 
+static const struct task_path *known_path(const struct span *task)
+{
+	return task ? (void *)(uintptr_t)(task->observer_data & ~(u64)PATH_IS_BORROWED) : NULL;
+}
+
+static void find_path(struct scene *scene, struct span *task)
+{
+	const struct task_path *outer = known_path(task->parent), *path;
+	const struct task_path *parent =
+		outer && outer->depth >= MAX_PATH_LENGTH ? outer->parent : outer;
+	const u64 identity[] = { (uintptr_t)task->label, (uintptr_t)parent, task->depth };
+	u64 key = hash_bytes(identity, sizeof(identity));
+
+	if (scene->paths.count < MAX_PATHS && !map__get(&scene->paths, key))
+		map__put(&scene->paths, key,
+			 xmemdup(&(struct task_path){ task->label, parent, task->depth },
+				 sizeof(*path)));
+	path = map__get(&scene->paths, key);
+	scene->pathless_tasks += !path;
+	task->observer_data = path ? (uintptr_t)path : (uintptr_t)outer | PATH_IS_BORROWED;
+}
+
+/* The model lends open spans as const, but their observer_data is ours. */
 static const struct task_path *path_of(struct scene *scene, const struct span *task)
 {
-	struct task_path path = {}, *known;
-	u64 key;
-
-	if (!task || task->observer_data)
-		return task ? (void *)(uintptr_t)task->observer_data : NULL;
-	path.label = task->label;
-	path.parent = path_of(scene, task->parent);
-	path.depth = task->depth;
-	key = hash_bytes(&path, offsetof(struct task_path, depth));
-	known = map__get(&scene->paths, key);
-	if (!known && scene->paths.count < MAX_PATHS)
-		map__put(&scene->paths, key, known = xmemdup(&path, sizeof(path)));
-	((struct span *)task)->observer_data = (uintptr_t)(known ?: path.parent);
-	return known ?: path.parent;
+	for (const struct span *each = task; each && !each->observer_data; each = each->parent)
+		vec_push(&scene->new_tasks, (struct span *)each);
+	while (scene->new_tasks.count)
+		find_path(scene, scene->new_tasks.items[--scene->new_tasks.count]);
+	return known_path(task);
 }
 
 static void thin_history(struct scene *scene, struct history *history, size_t count)
@@ -78,11 +99,13 @@ static void thin_all(struct scene *scene)
 
 static void remember(struct scene *scene, struct history *history, struct stretch *stretch)
 {
+	size_t histories = scene->on_stage.count + scene->cpus.count;
+
 	stretch->start = MAX(stretch->start, scene->start);
 	scene->stretches -= history->stretches.count;
 	history__add(history, stretch);
 	scene->stretches += history->stretches.count;
-	if (unlikely(scene->stretches > MAX_STRETCHES + 2 * MIN_STRETCHES * scene->on_stage.count))
+	if (unlikely(scene->stretches > MAX_STRETCHES + histories * 2 * MIN_STRETCHES))
 		thin_all(scene);
 }
 
@@ -342,6 +365,7 @@ void scene__free(struct scene *scene)
 	vec_free(&scene->cpus);
 	vec_free(&scene->windows);
 	vec_free(&scene->earliest);
+	vec_free(&scene->new_tasks);
 	map__free_values(&scene->paths);
 	free(scene);
 }
@@ -362,6 +386,14 @@ void scene__finish(struct scene *scene)
 {
 	while (scene->next_window < scene->windows.count)
 		end_window(scene, INT64_MAX);
+	if (scene->pathless_tasks)
+		log_warning(
+			"tasks taken for the one around them, for too many names: %s; narrow it with --from and --to",
+			format_count(scene->pathless_tasks).text);
+	if (scene->teams.left_out)
+		log_warning(
+			"barriers, groups and arrivals left out, for being too many: %s; narrow it with --from and --to",
+			format_count(scene->teams.left_out).text);
 }
 
 const actor_vec *scene__actors(const struct scene *scene)

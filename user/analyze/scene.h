@@ -42,7 +42,7 @@ struct scene *scene__new(const struct timeline *timeline, const struct window *w
 			 size_t count, window_fn *on_window);
 void scene__free(struct scene *scene);
 struct observer scene__observer(struct scene *scene);
-/* Ends the windows that reach to the end of the trace. */
+/* Ends the windows that reach to the end of the trace, and warns of limits that were hit. */
 void scene__finish(struct scene *scene);
 
 /* Those with a history. */

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "analyze/series.h"
 
-/* Knuth's MMIX generator. It starts at 0, so that a trace always gives the same verdict. */
-static bool one_in(struct series *series, u64 count)
-{
-	series->random = series->random * 6364136223846793005ULL + 1442695040888963407ULL;
-	return !(u64)((unsigned __int128)series->random * count >> 64);
-}
+#include "analyze/random.h"
 
 static void add_times(struct state_times *to, const struct state_times *times, double weight)
 {
@@ -24,7 +19,7 @@ static void join_pairs(struct series *series)
 		struct series_batch joined = batches[2 * i];
 
 		add_times(&joined.sum, &batches[2 * i + 1].sum, 1);
-		if (one_in(series, 2))
+		if (!draw_below(&series->random, 2))
 			joined.drawn = batches[2 * i + 1].drawn;
 		batches[i] = joined;
 	}
@@ -42,7 +37,7 @@ void series__add(struct series *series, const struct state_times *instance)
 		vec_push(&series->batches, (struct series_batch){});
 	last = &series->batches.items[series->batches.count - 1];
 	add_times(&last->sum, instance, 1);
-	if (one_in(series, position + 1))
+	if (!draw_below(&series->random, position + 1))
 		last->drawn = *instance;
 }
 

@@ -2,6 +2,8 @@
 #include "analyze/stats.h"
 
 #include "analyze/labels.h"
+#include "util/log.h"
+#include "util/units.h"
 
 #define ROWS_PER_PAGE 256
 
@@ -117,6 +119,10 @@ void stats__sort(struct stats *stats)
 	counter_ranges__sort(&stats->counters);
 	histograms__sort(&stats->histograms);
 	allocations__finish(&stats->allocations);
+	if (stats->allocations.cut_paths)
+		log_warning(
+			"tasks whose heap use does not count towards those around them, for too many nested names: %s",
+			format_count(stats->allocations.cut_paths).text);
 }
 
 void stats__free(struct stats *stats)

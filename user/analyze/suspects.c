@@ -4,6 +4,7 @@
 #include "analyze/distribution.h"
 #include "analyze/groups.h"
 #include "analyze/labels.h"
+#include "analyze/random.h"
 
 #define SAMPLE_SIZE 32
 /* An outlier with less extra time than this does not hide tasks that are always slow. */
@@ -14,9 +15,24 @@
 struct row {
 	struct usual usual; /* until the end, the examples are a random sample */
 	bool is_wanted;
+	bool is_chosen;
 	struct distribution durations;
 	s64 bar; /* what an instance must exceed to be among the slowest */
 	VEC(struct suspect) slowest;
+};
+
+/* A label's only instance so far. Some programs name each task anew, and a row is large. */
+struct single {
+	const struct label *label; /* NULL if there is none */
+	struct instance instance;
+	s64 state_ns[THREAD_STATES];
+};
+
+/* Both are by label. */
+struct table {
+	VEC(struct row *) rows;
+	VEC(struct single) singles;
+	bool is_of_groups;
 };
 
 struct ranked {
@@ -30,25 +46,12 @@ struct suspects {
 	const char *glob;
 	u32 wanted;
 	u64 random;
-	VEC(struct row *) rows; /* two for each label, the second for groups */
+	struct table tables[2]; /* the second is of groups */
 	struct groups groups;
 	VEC(struct suspect) chosen;
 	const struct trigger_task *trigger;
 	struct suspect fired; /* the instance that is that task, once its `usual` is set */
 };
-
-static struct row *row_for(struct suspects *suspects, const struct label *label, bool is_group)
-{
-	struct row **row = vec_at(&suspects->rows, (size_t)label->index * 2 + is_group);
-
-	if (unlikely(!*row)) {
-		*row = xcalloc(1, sizeof(**row));
-		(*row)->usual = (struct usual){ .label = label, .is_group = is_group };
-		(*row)->is_wanted = label__matches(label, suspects->glob);
-		(*row)->bar = -1;
-	}
-	return *row;
-}
 
 static void keep_slow(struct row *row, const struct instance *instance, const s64 *state_ns,
 		      u32 wanted)
@@ -67,13 +70,11 @@ static void keep_slow(struct row *row, const struct instance *instance, const s6
 		row->bar = instance__ns(&items[wanted - 1].instance);
 }
 
-/* Reservoir sampling, with a fixed seed so that one trace always gets one answer. */
+/* Reservoir sampling. */
 static void sample(struct suspects *suspects, struct usual *usual, const struct instance *instance)
 {
-	u64 place;
+	u64 place = draw_below(&suspects->random, ++usual->count);
 
-	suspects->random = suspects->random * 6364136223846793005ULL + 1442695040888963407ULL;
-	place = (unsigned __int128)suspects->random * ++usual->count >> 64;
 	if (unlikely(usual->examples.count < SAMPLE_SIZE))
 		vec_push(&usual->examples, *instance);
 	else if (unlikely(place < SAMPLE_SIZE))
@@ -93,12 +94,52 @@ static inline void consider(struct suspects *suspects, struct row *row,
 	sample(suspects, &row->usual, instance);
 }
 
+/* Makes one if there is none, and moves the label's single into it. */
+static struct row *row_for(struct suspects *suspects, struct table *table,
+			   const struct label *label)
+{
+	struct row **row = vec_at(&table->rows, label->index);
+	struct single *single;
+
+	if (*row)
+		return *row;
+	*row = xcalloc(1, sizeof(**row));
+	(*row)->usual = (struct usual){ .label = label, .is_group = table->is_of_groups };
+	(*row)->is_wanted = label__matches(label, suspects->glob);
+	(*row)->bar = -1;
+	single = vec_at(&table->singles, label->index);
+	if (single->label)
+		consider(suspects, *row, &single->instance, single->state_ns);
+	single->label = NULL;
+	return *row;
+}
+
+static inline void add_instance(struct suspects *suspects, struct table *table,
+				const struct label *label, const struct instance *instance,
+				const s64 *state_ns)
+{
+	struct row *row = *vec_at(&table->rows, label->index);
+
+	if (unlikely(!row)) {
+		struct single *single = vec_at(&table->singles, label->index);
+
+		if (!single->label) {
+			*single = (struct single){ .label = label, .instance = *instance };
+			memcpy(single->state_ns, state_ns, sizeof(single->state_ns));
+			return;
+		}
+		row = row_for(suspects, table, label);
+	}
+	consider(suspects, row, instance, state_ns);
+}
+
 static void on_group_end(void *context, const struct group *group)
 {
+	struct suspects *suspects = context;
 	struct instance instance = { group->time, group->thread->index, .depth = group->depth };
 	const s64 state_ns[THREAD_STATES] = { [STATE_UNKNOWN] = instance__ns(&instance) };
 
-	consider(context, row_for(context, group->label, true), &instance, state_ns);
+	add_instance(suspects, &suspects->tables[1], group->label, &instance, state_ns);
 }
 
 /* Each reading of a trace converts the clock for itself, so the start is only nearly the same. */
@@ -108,13 +149,13 @@ static void look_for_trigger(struct suspects *suspects, const struct span *span,
 	const struct trigger_task *task = suspects->trigger;
 	s64 distance = llabs(span->start - task->start);
 	struct suspect *fired = &suspects->fired;
-	const struct row *row;
+	struct row *row;
 
 	if (span->label->name != task->name || span->end < task->start ||
 	    (distance > NS_PER_MS && !(span->cut & CUT_START)) ||
 	    (fired->usual && distance > llabs(fired->instance.time.start - task->start)))
 		return;
-	row = row_for(suspects, span->label, false);
+	row = row_for(suspects, &suspects->tables[0], span->label);
 	if (!row->is_wanted)
 		return;
 	*fired = (struct suspect){ .instance = *instance, .usual = &row->usual, .has_fired = true };
@@ -133,13 +174,13 @@ static void on_span_end(void *context, struct span *span)
 		instance.depth = open_tasks_of(span->thread);
 		instance.is_threadless = span->state_ns[STATE_UNKNOWN] == span->end - span->start;
 	}
-	if (unlikely(span->thread->tid == suspects->trigger->tid))
+	if (unlikely(span->thread->tid == suspects->trigger->tid) && span->thread->tid)
 		look_for_trigger(suspects, span, &instance);
 	if (unlikely(suspects->groups.open.count) && groups__add_task(&suspects->groups, span))
 		return;
 	if (unlikely(span->cut & CUT_START || (span->kind >= SPAN_SYNC_WAIT && !suspects->glob)))
 		return;
-	consider(suspects, row_for(suspects, span->label, false), &instance, span->state_ns);
+	add_instance(suspects, &suspects->tables[0], span->label, &instance, span->state_ns);
 }
 
 static void on_point(void *context, const struct point *point)
@@ -157,8 +198,29 @@ struct suspects *suspects__new(const char *glob, u32 wanted, const struct trigge
 	suspects->glob = glob;
 	suspects->trigger = trigger;
 	suspects->wanted = wanted;
+	suspects->tables[1].is_of_groups = true;
 	suspects->groups = (struct groups){ .on_end = on_group_end, .context = suspects };
 	return suspects;
+}
+
+static void free_rows(struct suspects *suspects, bool keeps_chosen)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(suspects->tables); i++) {
+		struct table *table = &suspects->tables[i];
+
+		vec_for_each(row, &table->rows) {
+			if (!*row || (keeps_chosen && (*row)->is_chosen))
+				continue;
+			distribution__free(&(*row)->durations);
+			vec_free(&(*row)->usual.examples);
+			vec_free(&(*row)->slowest);
+			free(*row);
+			*row = NULL;
+		}
+		vec_free(&table->singles);
+		if (!keeps_chosen)
+			vec_free(&table->rows);
+	}
 }
 
 void suspects__free(struct suspects *suspects)
@@ -166,15 +228,7 @@ void suspects__free(struct suspects *suspects)
 	if (!suspects)
 		return;
 	groups__end_all(&suspects->groups);
-	vec_for_each(row, &suspects->rows) {
-		if (!*row)
-			continue;
-		distribution__free(&(*row)->durations);
-		vec_free(&(*row)->usual.examples);
-		vec_free(&(*row)->slowest);
-		free(*row);
-	}
-	vec_free(&suspects->rows);
+	free_rows(suspects, false);
 	vec_free(&suspects->chosen);
 	free(suspects);
 }
@@ -228,6 +282,31 @@ static void rank_row(struct row *row, bool by_duration, ranking *ranks)
 		else if (suspect == row->slowest.items)
 			vec_push(ranks, (struct ranked){ suspect, duration });
 	}
+}
+
+static int compare_singles(const void *left, const void *right)
+{
+	const struct single *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare_instances(&b->instance, &a->instance) ?: compare_labels(a->label, b->label);
+}
+
+/* A single is no outlier, so only the longest few stand a chance. */
+static void rank_table(struct suspects *suspects, struct table *table, ranking *ranks)
+{
+	VEC(const struct single *) singles = {};
+
+	vec_for_each(single, &table->singles)
+		if (single->label && (suspects->glob || !single->instance.is_cut) &&
+		    label__matches(single->label, suspects->glob))
+			vec_push(&singles, single);
+	vec_sort(&singles, compare_singles);
+	for (size_t i = 0; i < MIN(singles.count, suspects->wanted); i++)
+		row_for(suspects, table, singles.items[i]->label);
+	vec_free(&singles);
+	vec_for_each(row, &table->rows)
+		if (*row)
+			rank_row(*row, suspects->glob, ranks);
 }
 
 static int compare_suspects(const void *left, const void *right)
@@ -291,9 +370,8 @@ const struct suspect *suspects__choose(struct suspects *suspects, size_t *count)
 	s64 worst_extra = 0;
 
 	groups__end_all(&suspects->groups);
-	vec_for_each(row, &suspects->rows)
-		if (*row)
-			rank_row(*row, suspects->glob, &ranks);
+	for (size_t i = 0; i < ARRAY_SIZE(suspects->tables); i++)
+		rank_table(suspects, &suspects->tables[i], &ranks);
 	vec_sort(&ranks, compare_ranks);
 	vec_for_each(rank, &ranks)
 		if (rank->suspect->is_outlier && !suspects->glob)
@@ -312,6 +390,10 @@ const struct suspect *suspects__choose(struct suspects *suspects, size_t *count)
 	vec_sort(&suspects->chosen, compare_suspects);
 	if (suspects->fired.usual)
 		lead_with_trigger(suspects);
+	/* The second pass can use the room. */
+	vec_for_each(chosen, &suspects->chosen)
+		container_of(chosen->usual, struct row, usual)->is_chosen = true;
+	free_rows(suspects, true);
 	*count = suspects->chosen.count;
 	return suspects->chosen.items;
 }

@@ -12,7 +12,7 @@ struct share {
 
 struct time_tally {
 	VEC(struct share) shares; /* in the order of their first time */
-	struct map places;	  /* by key: the index in `shares`, plus 1 */
+	struct map places;	  /* of all but the first few: the index in `shares`, plus 1 */
 	s64 total;
 };
 

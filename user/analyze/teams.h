@@ -8,7 +8,6 @@
 struct arrival {
 	const struct thread *thread;
 	s64 time;
-	u64 barrier;
 };
 
 typedef VEC(struct arrival) arrival_vec;
@@ -19,18 +18,19 @@ struct phase {
 	struct interval time;
 	arrival_vec arrivals; /* one for each thread */
 	bool has_stand_ins;   /* see stands_for_group() */
+	bool lacks_arrivals;  /* some found no room */
 };
 
 /* All zero is an empty one. */
 struct teams {
 	VEC(struct phase *) phases;
 	struct map open_groups;
-	arrival_vec waiting;
+	struct map places;   /* by group and thread: the index in `arrivals`, plus 1 */
+	struct map waiters;  /* by thread index */
+	struct map barriers; /* the latest waiter at each */
 	size_t arrival_count;
+	u64 left_out; /* phases and arrivals, for lack of room; never forgotten */
 };
-
-/* Notes a thread's arrival, in place of any earlier one. */
-void arrivals__put(arrival_vec *arrivals, struct arrival arrival);
 
 void teams__add_point(struct teams *teams, const struct point *point);
 void teams__add_span(struct teams *teams, const struct span *ended);

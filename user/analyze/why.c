@@ -17,23 +17,52 @@ struct job {
 	struct baseline *baseline;
 };
 
-static double measure_demand(const struct scene *scene, const struct critical_path *path)
+/* A wait for a CPU, and the length of all those before it. */
+struct wait {
+	struct interval time;
+	s64 earlier_ns;
+};
+
+typedef VEC(struct wait) wait_vec;
+
+static s64 waited_until(const wait_vec *waits, s64 time)
 {
-	s64 waited = 0, state_ns[THREAD_STATES] = {};
+	size_t low = 0, high = waits->count;
+	const struct wait *wait;
+
+	while (high - low > 1) {
+		size_t middle = low + (high - low) / 2;
+
+		*(waits->items[middle].time.start <= time ? &low : &high) = middle;
+	}
+	wait = &waits->items[low];
+	return wait->earlier_ns + CLAMP(time, wait->time.start, wait->time.end) - wait->time.start;
+}
+
+static double measure_demand(const struct scene *scene, const struct critical_path *path,
+			     struct interval time)
+{
+	wait_vec waits = {};
+	double wanted = 0;
+	s64 waited = 0;
 
 	vec_for_each(leg, &path->legs) {
 		history_for_each(at, &scene__actor(scene, leg->thread)->history, leg->time) {
 			if (at.stretch.state != STATE_RUNNABLE)
 				continue;
+			vec_push(&waits, (struct wait){ stretch__interval(&at.stretch), waited });
 			waited += stretch__ns(&at.stretch);
-			vec_for_each(actor, scene__actors(scene))
-				history__split(&(*actor)->history, stretch__interval(&at.stretch),
-					       state_ns);
 		}
 	}
-	return waited ? ((double)state_ns[STATE_RUNNING] + (double)state_ns[STATE_RUNNABLE]) /
-				(double)waited
-		      : 0;
+	if (!waits.count)
+		return 0;
+	vec_for_each(actor, scene__actors(scene))
+		history_for_each(at, &(*actor)->history, time)
+			if (at.stretch.state <= STATE_RUNNABLE)
+				wanted += (double)(waited_until(&waits, at.stretch.end) -
+						   waited_until(&waits, at.stretch.start));
+	vec_free(&waits);
+	return wanted / (double)waited;
 }
 
 static void add_lane(struct finding *finding, const struct scene *scene,
@@ -68,7 +97,7 @@ static void describe(struct finding *finding, const struct scene *scene,
 		memcpy(state_ns, finding->suspect->state_ns, sizeof(finding->state_ns));
 	}
 	finding->straggler = path->straggler;
-	finding->demand = measure_demand(scene, path);
+	finding->demand = measure_demand(scene, path, instance->time);
 	add_lane(finding, scene, finding->thread);
 	add_lane(finding, scene, path->straggler.thread);
 	vec_for_each(cause, &finding->causes)

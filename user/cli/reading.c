@@ -38,6 +38,8 @@ const struct anomaly_words anomaly_words[ANOMALIES] = {
 	[ANOMALY_MALFORMED] = { "malformed", "events that could not be decoded" },
 	[ANOMALY_OVER_BUDGET] = { "over_budget",
 				  "events and blocks of names left out to bound memory" },
+	[ANOMALY_TOO_MANY_BARRIERS] = { "too_many_barriers",
+					"barriers forgotten to make room for others" },
 };
 
 static void print_help(const struct command_syntax *syntax)

@@ -5,6 +5,7 @@
 #include "export/json_values.h"
 #include "export/spool.h"
 #include "export/words.h"
+#include "util/file.h"
 #include "util/map.h"
 
 /* Virtual tracks and their groups get ids above any that the kernel gives out. */
@@ -363,13 +364,10 @@ int export_chrome(struct timeline *timeline, struct trace_reader *reader, struct
 		.json = { .out = out },
 		.lines = { .out = &chrome.spool, .timeline = timeline },
 	};
-	char *path;
-	int err, fd = spool__create(&path);
+	int err, fd = open_temporary_file();
 
 	if (fd < 0)
-		return fd;
-	unlink(path);
-	free(path);
+		return spool__fail(-fd);
 	output__open_memory(&chrome.spool);
 	chrome.spool.fd = fd;
 	chrome.spool.on_failure = out->on_failure;

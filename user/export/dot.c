@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* A Graphviz graph: a node for each name, solid edges for nesting and dashed ones for relations. */
-#include "analyze/groups.h"
+#include "analyze/ids.h"
 #include "export/export.h"
 #include "export/words.h"
 #include "util/log.h"
 #include "util/units.h"
+#include "util/vec.h"
 
 #define MAX_EDGES 65536
 #define IDS_PER_GENERATION 65536
@@ -85,7 +86,7 @@ static void name_id(struct dot *dot, const struct thread *thread, const struct e
 		dot->older_labels_by_id = dot->labels_by_id;
 		dot->labels_by_id = (struct map){};
 	}
-	map__put(&dot->labels_by_id, group_key(thread, id), (void *)label);
+	map__put(&dot->labels_by_id, id_key(thread->process, id), (void *)label);
 }
 
 static void name_ends(const struct dot *dot, struct waiting_relation *relation)
@@ -122,8 +123,8 @@ static void on_point(void *context, const struct point *point)
 		.edge = { .ends = { point->id_label, point->other_label },
 			  .relation = point->detail,
 			  .count = 1 },
-		.id_keys = { group_key(point->thread, &point->id),
-			     group_key(point->thread, &point->other_id) },
+		.id_keys = { id_key(point->thread->process, &point->id),
+			     id_key(point->thread->process, &point->other_id) },
 	};
 	name_ends(dot, slot);
 }

@@ -2,7 +2,6 @@
 /* One event a line. The text has the fields of the JSON, less those that say nothing. */
 #include "export/dump_line.h"
 #include "export/export.h"
-#include "export/json_values.h"
 #include "export/words.h"
 
 #define MAX_INDENT 16
@@ -101,12 +100,10 @@ static void dump_end(void *context, struct span *span)
 }
 
 /* Something was done to the object, block or code at an address. */
-static void put_action(struct dump *dump, const struct point *point, const char *type,
-		       const char *action)
+static void put_action(struct dump *dump, const struct point *point)
 {
-	begin_line(dump, point->time, type, point->thread);
 	put_label(dump, "name", point->label);
-	put_word(dump, "action", action);
+	put_word(dump, "action", point_detail_word(point));
 	put_address(dump, point->address);
 	if (point->kind != POINT_SYNC)
 		json__unsigned(field(dump, "size"), NULL, point->size);
@@ -116,18 +113,19 @@ static void dump_point(void *context, const struct point *point)
 {
 	struct dump *dump = context;
 
+	begin_line(dump, point->time,
+		   point->kind == POINT_CONTROL ? control_word(point->detail)
+						: point_kind_word(point->kind),
+		   point->thread);
 	switch (point->kind) {
 	case POINT_MARKER:
-		begin_line(dump, point->time, "marker", point->thread);
 		put_label(dump, "name", point->label);
 		put_word(dump, "scope", scope_word(point->scope));
 		break;
 	case POINT_GROUP:
-		begin_line(dump, point->time, "group", point->thread);
 		put_label(dump, "name", point->label);
 		break;
 	case POINT_METADATA:
-		begin_line(dump, point->time, "metadata", point->thread);
 		put_label(dump, "key", point->label);
 		put_value(dump, &point->value);
 		put_name(dump, "task", point->span ? point->span->label->name : NULL);
@@ -135,50 +133,39 @@ static void dump_point(void *context, const struct point *point)
 			put_word(dump, "scope", scope_word(point->scope));
 		break;
 	case POINT_COUNTER:
-		begin_line(dump, point->time, "counter", point->thread);
 		put_label(dump, "name", point->label);
 		put_value(dump, &point->value);
 		if (point->unit)
 			put_name(dump, "unit", point->unit);
 		break;
-	case POINT_CONTROL:
-		begin_line(dump, point->time, control_word(point->detail), point->thread);
-		break;
 	case POINT_RELATION:
-		begin_line(dump, point->time, "relation", point->thread);
 		put_name(dump, "domain", point->label->domain);
 		put_word(dump, "relation", relation_word(point->detail));
 		put_name(dump, "head", point->id_label ? point->id_label->name : NULL);
 		put_name(dump, "tail", point->other_label ? point->other_label->name : NULL);
 		break;
 	case POINT_ID:
-		begin_line(dump, point->time, "id", point->thread);
 		put_name(dump, "domain", point->label->domain);
-		put_word(dump, "action", point->detail ? "create" : "destroy");
+		put_word(dump, "action", point_detail_word(point));
 		break;
 	case POINT_HISTOGRAM:
-		begin_line(dump, point->time, "histogram", point->thread);
 		put_label(dump, "name", point->label);
 		json__numbers(field(dump, "x"), NULL, &point->x);
 		json__numbers(field(dump, "y"), NULL, &point->value);
 		if (point->value.truncated)
 			put_flag(dump, "truncated", true);
 		break;
-	case POINT_SYNC:
-		put_action(dump, point, "sync", sync_word(point->detail));
-		break;
 	case POINT_BARRIER:
-		begin_line(dump, point->time, "barrier", point->thread);
 		put_address(dump, point->address);
 		break;
+	case POINT_SYNC:
 	case POINT_HEAP:
-		put_action(dump, point, "heap", heap_word(point->detail));
-		break;
 	case POINT_CODE:
-		put_action(dump, point, "code", code_word(point->detail));
+		put_action(dump, point);
 		break;
+	case POINT_CONTROL:
 	case POINT_KINDS:
-		return;
+		break;
 	}
 	put_id(dump, "id", &point->id);
 	put_id(dump, point->kind == POINT_RELATION ? "tail_id" : "parent_id", &point->other_id);
@@ -208,7 +195,7 @@ static void put_wake(struct dump *dump, const struct sched_event *event)
 		put_name(dump, "by", NULL);
 	} else if (dump->as_json) {
 		json__open(&dump->json, "by", '{');
-		put_json_thread(&dump->json, waker);
+		json__thread(&dump->json, waker);
 		json__close(&dump->json, '}');
 	} else {
 		put_integer(dump, "by_pid", waker->process->pid);

@@ -2,8 +2,8 @@
 /* A line of `dump` and its fields, in text or in JSON. Inline, since it runs for each event. */
 #pragma once
 
+#include "export/json_values.h"
 #include "timeline/timeline.h"
-#include "util/json.h"
 
 #define ID_WIDTH 7
 #define THREAD_WIDTH 15
@@ -19,13 +19,6 @@ struct dump {
 static inline s64 since_start(const struct dump *dump, s64 time)
 {
 	return (s64)((u64)time - dump->summary->start);
-}
-
-static inline void put_json_thread(struct json *json, const struct thread *thread)
-{
-	json__unsigned(json, "pid", thread ? thread->process->pid : 0);
-	json__unsigned(json, "tid", thread ? thread->tid : 0);
-	json__string(json, "thread", thread ? thread->name : "");
 }
 
 static inline void put_column(struct output *out, const char *name, size_t width)
@@ -59,7 +52,7 @@ static inline void begin_line(struct dump *dump, s64 time, const char *type,
 		json__open(&dump->json, NULL, '{');
 		json__signed(&dump->json, "time_ns", since_start(dump, time));
 		json__string(&dump->json, "type", type);
-		put_json_thread(&dump->json, thread);
+		json__thread(&dump->json, thread);
 		return;
 	}
 	put_seconds(out, since_start(dump, time));

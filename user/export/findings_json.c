@@ -3,9 +3,6 @@
 #include "export/json_values.h"
 #include "export/words.h"
 
-static const char *const state_words[THREAD_STATES] = { "running", "runnable", "blocked",
-							"unknown" };
-
 static const char *const reason_words[REASONS] = {
 	[REASON_WORK] = "work",		  [REASON_CPU_TAKEN] = "cpu_taken",
 	[REASON_CPU_IDLE] = "cpu_idle",	  [REASON_THROTTLED] = "throttled",
@@ -14,13 +11,6 @@ static const char *const reason_words[REASONS] = {
 	[REASON_KERNEL] = "kernel",	  [REASON_STOPPED] = "stopped",
 	[REASON_UNENDED] = "unended",
 };
-
-static void put_thread(struct json *json, const struct thread *thread)
-{
-	json__unsigned(json, "pid", thread->process->pid);
-	json__unsigned(json, "tid", thread->tid);
-	json__string(json, "thread", thread->name);
-}
 
 static void put_task(struct json *json, const struct label *task)
 {
@@ -49,11 +39,11 @@ static void put_evidence(struct json *json, const struct cause *cause)
 
 static void put_link(struct json *json, const struct cause *cause)
 {
-	json__string(json, "kind", state_words[reason__state(cause->reason)]);
+	json__string(json, "kind", thread_state_word(reason__state(cause->reason)));
 	json__signed(json, "ns", cause->ns);
 	if (cause->by) {
 		json__open(json, "by", '{');
-		put_thread(json, cause->by);
+		json__thread(json, cause->by);
 		put_task(json, cause->by_task);
 		json__unsigned(json, "threads", cause->by_count);
 		json__close(json, '}');
@@ -94,10 +84,10 @@ static void put_straggler(struct json *json, const struct straggler *straggler)
 		return;
 	}
 	json__open(json, "last", '{');
-	put_thread(json, straggler->thread);
+	json__thread(json, straggler->thread);
 	json__unsigned(json, "threads", straggler->team_size);
 	json__signed(json, "late_ns", straggler->late_ns);
-	json__string(json, "kind", state_words[straggler__reason(straggler)]);
+	json__string(json, "kind", thread_state_word(straggler__reason(straggler)));
 	json__close(json, '}');
 }
 
@@ -107,14 +97,14 @@ static void put_lanes(struct json *json, const struct finding *finding)
 	json__open(json, "lanes", '[');
 	vec_for_each(lane, &finding->lanes) {
 		json__open(json, NULL, '{');
-		put_thread(json, lane->thread);
+		json__thread(json, lane->thread);
 		json__open(json, "stretches", '[');
 		vec_for_each(stretch, &lane->history.stretches) {
 			json__open(json, NULL, '[');
 			json__signed(json, NULL,
 				     stretch->start - finding->suspect->instance.time.start);
 			json__signed(json, NULL, stretch__ns(stretch));
-			json__string(json, NULL, state_words[stretch->state]);
+			json__string(json, NULL, thread_state_word(stretch->state));
 			json__string(json, NULL, stretch->task ? stretch->task->label->name : NULL);
 			json__close(json, ']');
 		}
@@ -143,7 +133,7 @@ static void put_finding(struct json *json, const struct why *why, const struct f
 	const struct suspect *suspect = finding->suspect;
 
 	json__label(json, suspect->usual->label);
-	put_thread(json, finding->thread);
+	json__thread(json, finding->thread);
 	json__signed(json, "start_ns", suspect->instance.time.start - why->summary->start);
 	json__signed(json, "duration_ns", instance__ns(&suspect->instance));
 	for (int state = 0; state < THREAD_STATES; state++)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The model's numbers, values and labels in JSON. */
+/* The model's numbers, values, labels and threads in JSON. */
 #pragma once
 
 #include "timeline/value.h"
@@ -40,4 +40,12 @@ static inline void json__label(struct json *json, const struct label *label)
 {
 	json__string(json, "domain", label ? label->domain : NULL);
 	json__string(json, "name", label ? label->name : NULL);
+}
+
+/* NULL gives ids of 0 and an empty name. */
+static inline void json__thread(struct json *json, const struct thread *thread)
+{
+	json__unsigned(json, "pid", thread ? thread->process->pid : 0);
+	json__unsigned(json, "tid", thread ? thread->tid : 0);
+	json__string(json, "thread", thread ? thread->name : "");
 }

@@ -268,7 +268,8 @@ int write_page(struct output *out, const struct page_options *options, struct ti
 
 	output__open_memory(&data);
 	json__open(&json, NULL, '{');
-	err = put_totals(&json, timeline, reader) ?: put_instances(&json, &options->filter, reader);
+	/* In this order, `timeline` is still empty while the two others are in memory. */
+	err = put_instances(&json, &options->filter, reader) ?: put_totals(&json, timeline, reader);
 	if (!err) {
 		put_trace(&json, options, timeline__summary(timeline));
 		json__close(&json, '}');

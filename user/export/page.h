@@ -11,7 +11,7 @@ struct page_options {
 	const char *anomaly_texts[ANOMALIES];
 };
 
-/* Plays `timeline`, and then the trace twice more to explain its slowest instances. */
+/* Plays the trace twice to explain its slowest instances, and then plays `timeline`. */
 int write_page(struct output *out, const struct page_options *options, struct timeline *timeline,
 	       struct trace_reader *reader);
 

@@ -12,7 +12,6 @@
 #define PERFETTO_DEFAULT_CLOCK 6
 
 struct perfetto {
-	const struct timeline *timeline;
 	const struct trace_summary *summary;
 	struct packets packets;
 	struct tracks tracks;
@@ -234,7 +233,7 @@ static void on_state(void *context, const struct state_span *state)
 {
 	struct perfetto *perfetto = context;
 
-	if (state->stack && timeline__selects(perfetto->timeline, state->thread))
+	if (state->stack && thread__is_selected(state->thread))
 		callstacks__wait(&advance(perfetto, state->end)->callstacks, state);
 }
 
@@ -242,7 +241,7 @@ static void on_sample(void *context, const struct sample *sample)
 {
 	struct perfetto *perfetto = advance(context, sample->time);
 
-	if (timeline__selects(perfetto->timeline, sample->thread))
+	if (thread__is_selected(sample->thread))
 		callstacks__sample(&perfetto->callstacks, sample);
 }
 
@@ -299,7 +298,6 @@ static void write_ending(struct perfetto *perfetto, const struct timeline *timel
 int export_perfetto(struct timeline *timeline, struct trace_reader *reader, struct output *out)
 {
 	struct perfetto perfetto = {
-		.timeline = timeline,
 		.summary = timeline__summary(timeline),
 		.packets = { .out = out },
 		.tracks = { .packets = &perfetto.packets },

@@ -13,6 +13,7 @@
 #include "util/log.h"
 #include "util/map.h"
 
+/* Perfetto's own limit: it refuses a whole file for one bundle beyond it. */
 #define MAX_CPUS 1024
 #define EVENTS_PER_BUNDLE 1024
 #define FLAG_HARDIRQ 0x08
@@ -280,13 +281,16 @@ static struct cpu_bundle *bundle_for(struct bundles *bundles, u32 number)
 
 void bundles__add(struct bundles *bundles, const struct sched_event *event)
 {
+	bool is_of_cpu = event->kind == SCHED_SWITCH || event->kind == SCHED_WAKE ||
+			 event->kind == SCHED_ON_CPU;
 	struct cpu_bundle *cpu;
 
-	if (event->cpu >= MAX_CPUS) {
-		bundles->left_out++;
+	if (event->cpu >= MAX_CPUS && is_of_cpu) {
+		bundles->left_out += event->kind != SCHED_ON_CPU;
 		return;
 	}
-	cpu = bundle_for(bundles, event->cpu);
+	/* A fork or a new name means the same on any CPU, and may have come with none. */
+	cpu = bundle_for(bundles, event->cpu < MAX_CPUS ? event->cpu : 0);
 	switch (event->kind) {
 	case SCHED_SWITCH:
 		add_switch(bundles, cpu, event);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "export/perfetto_slices.h"
 
+#include "analyze/ids.h"
 #include "export/words.h"
 
 /* What may be held in all, and what one slice may gather. */
@@ -35,13 +36,6 @@ struct held_slice {
 	 * outer. */
 	struct held_queue followers;
 };
-
-static u64 id_key(const struct process *process, const struct entity_id *id)
-{
-	const u64 identity[] = { process->index, id->d1, id->d2, id->d3 };
-
-	return hash_bytes(identity, sizeof(identity));
-}
 
 static struct held_slice *find(struct slices *slices, const struct point *point,
 			       const struct entity_id *id)
@@ -150,7 +144,7 @@ void slices__begin(struct slices *slices, struct span *span)
 }
 
 /* Whether a task would pair up wrongly with one that is already in the file. */
-static bool collides(const struct span *task, const struct interval *other)
+static bool collides(const struct span *task, const struct task_extent *other)
 {
 	if (other->start == other->end || task->start == task->end || task->start >= other->end)
 		return false;
@@ -166,7 +160,7 @@ static bool collides(const struct span *task, const struct interval *other)
 static u64 choose_track(struct slices *slices, const struct span *span)
 {
 	const struct span *parent = span->parent;
-	struct interval *last;
+	struct task_extent *last;
 	u64 track;
 
 	if (span->kind != SPAN_TASK)
@@ -176,7 +170,7 @@ static u64 choose_track(struct slices *slices, const struct span *span)
 	if (unlikely(collides(span, last) ||
 		     (parent && span->start < parent->start && span->end > parent->start)))
 		return tracks__lane(slices->tracks, span);
-	*last = (struct interval){ span->start, span->end, span->depth };
+	*last = (struct task_extent){ span->start, span->end, span->depth };
 	return track;
 }
 

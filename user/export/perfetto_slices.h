@@ -16,7 +16,7 @@ struct held_queue {
 	struct held_slice *last;
 };
 
-struct interval {
+struct task_extent {
 	s64 start;
 	s64 end;
 	u32 depth;
@@ -30,7 +30,7 @@ struct slices {
 	struct map by_id;
 	size_t held_bytes;
 	u64 last_flow;
-	VEC(struct interval) last_tasks; /* by track: the task that ended last */
+	VEC(struct task_extent) last_tasks; /* by track: the task that ended last */
 };
 
 /* These two own the span's observer_data. */

@@ -135,14 +135,9 @@ static struct named_track *find_named(struct tracks *tracks, u64 parent, const v
 				      const void *detail)
 {
 	const u64 identity[] = { parent, (uintptr_t)what, (uintptr_t)detail };
-	u64 key = hash_bytes(identity, sizeof(identity));
-	struct named_track *track = map__get(&tracks->named, key);
 
-	if (!track) {
-		track = xcalloc(1, sizeof(*track));
-		map__put(&tracks->named, key, track);
-	}
-	return track;
+	return map__get_or_make(&tracks->named, hash_bytes(identity, sizeof(identity)),
+				sizeof(struct named_track));
 }
 
 u64 tracks__named(struct tracks *tracks, u64 parent, const char *name, s64 time)

@@ -190,7 +190,7 @@ static void on_sample(void *context, const struct sample *sample)
 	struct database *db = context;
 	struct row row = row__begin(db, TABLE_samples);
 
-	if (!timeline__selects(db->timeline, sample->thread))
+	if (!thread__is_selected(sample->thread))
 		return;
 	write_stack(db, sample->stack);
 	row__integer(&row, sample->time);

@@ -2,11 +2,11 @@
 /* Ftrace text, with ITT events as Android's trace markers. docs/export.md has their grammar. */
 #include <math.h>
 
+#include "analyze/arguments.h"
 #include "export/export.h"
 #include "export/ftrace_lines.h"
 #include "export/reserved.h"
 #include "export/words.h"
-#include "timeline/value.h"
 
 #define RESERVED_IN_NAME "\\|"
 #define RESERVED_IN_DOMAIN RESERVED_IN_NAME ":"
@@ -51,26 +51,10 @@ static void put_track(struct output *out, const struct track *track)
 
 static void put_value(struct output *out, const struct value *value)
 {
-	if (value->type == VALUE_TEXT) {
+	if (value->type == VALUE_TEXT)
 		output__field(out, value->data, value->count, RESERVED_IN_ARGUMENT);
-		return;
-	}
-	if (value->type == VALUE_BLOB) {
-		output__escaped(out, escape_hex, value->data, value->count);
-		return;
-	}
-	for (u32 i = 0; i < value->count; i++) {
-		struct number number = value__number(value, i);
-
-		if (i)
-			output__char(out, ',');
-		if (number.kind == NUMBER_REAL)
-			output__real(out, number.as_real);
-		else if (number.kind == NUMBER_SIGNED)
-			output__signed(out, number.as_signed);
-		else
-			output__unsigned(out, number.as_unsigned);
-	}
+	else
+		output__value(out, value);
 }
 
 static void put_arguments(struct output *out, const struct span *task)

@@ -112,6 +112,6 @@ void timeline__check_budget(struct timeline *timeline)
 	else if (definitions > allowed_bytes(budget))
 		budget->excess = "definitions";
 	else if (budget->steps > allowed_steps(budget))
-		budget->excess = "gaps and records out of order";
+		budget->excess = "gaps, execs and records out of order";
 	timeline->is_stopped |= budget->excess != NULL;
 }

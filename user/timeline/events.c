@@ -37,7 +37,7 @@ void timeline__show_point(struct timeline *timeline, const struct point *point)
 	if (timeline->observer.point && timeline->is_in_range &&
 	    point->time >= timeline->range_start &&
 	    container_of(point->label, struct label_node, label)->is_selected &&
-	    container_of(point->thread, struct thread_node, thread)->process->is_selected)
+	    thread__is_selected(point->thread))
 		timeline->observer.point(timeline->observer.context, point);
 }
 

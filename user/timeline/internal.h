@@ -11,9 +11,10 @@
 #include "timeline/hosts.h"
 #include "timeline/identities.h"
 #include "timeline/merge.h"
-#include "timeline/spans.h"
+#include "timeline/pairing.h"
 #include "timeline/stacks.h"
 #include "timeline/sweep.h"
+#include "timeline/tasks.h"
 #include "timeline/timeline.h"
 #include "timeline/tracepoints.h"
 
@@ -24,6 +25,7 @@ struct timeline {
 	s64 range_start;  /* 0 if the range starts with the trace */
 	struct spans spans;
 	struct trace_summary summary;
+	u64 anomalies_of_definitions[ANOMALIES]; /* these count in any range */
 
 	struct filter filter;
 	enum {

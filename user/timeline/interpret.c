@@ -188,8 +188,16 @@ static bool on_heap(struct timeline *timeline, struct long_event *event)
 static bool on_barrier(struct timeline *timeline, struct long_event *event)
 {
 	struct point point = long_event__point(event, POINT_BARRIER);
+	u64 word;
 
-	return long_event__word(event, 0, &point.address) && show_action(timeline, event, point, 1);
+	if (!long_event__word(event, 0, &word))
+		return false;
+	if (event->detail == BARRIERS_FORGOTTEN) {
+		timeline->summary.anomalies[ANOMALY_TOO_MANY_BARRIERS] += word;
+		return true;
+	}
+	point.address = word;
+	return show_action(timeline, event, point, BARRIER_REACHED + 1);
 }
 
 static bool on_code(struct timeline *timeline, struct long_event *event)
@@ -209,6 +217,8 @@ static bool on_code(struct timeline *timeline, struct long_event *event)
 			point.label = &timeline__label(timeline, point.label->domain, name)->label;
 	} else if (loaded->count < MAX_LOADED_CODE) {
 		map__put(loaded, point.address, (void *)point.label->name);
+	} else {
+		timeline->summary.anomalies[ANOMALY_UNNAMED]++;
 	}
 	return show_action(timeline, event, point, CODE_ACTIONS);
 }

@@ -39,6 +39,7 @@ struct queue {
 	struct source source;
 	u32 tid;
 	struct queued_batch *first, *last;
+	struct queued_batch *newest; /* the one that was added last, or NULL */
 };
 
 void merge__init(struct merge *merge)
@@ -64,6 +65,8 @@ static void drop_first_batch(struct merge *merge, struct queue *queue)
 	struct queued_batch *batch = queue->first;
 
 	queue->first = batch->later;
+	if (queue->newest == batch)
+		queue->newest = NULL;
 	release_chunk(merge, batch->chunk);
 	merge->decoded_bytes -= sizeof(*batch);
 	free(batch);
@@ -160,16 +163,29 @@ s64 merge__next_chunk_time(const struct merge *merge)
 	return heap__first(&merge->waiting) ? heap__first(&merge->waiting)->key : INT64_MAX;
 }
 
+/* Returns the batch that one copied at `time` must follow, or NULL. */
+static struct queued_batch *find_place(struct budget *budget, const struct queue *queue, s64 time)
+{
+	struct queued_batch *at = queue->last;
+
+	/* A thread that moves between CPUs has each chunk's batches fall among another's, in order.
+	 */
+	if (queue->newest && queue->newest->cursor.latest <= time && time < at->cursor.latest) {
+		for (at = queue->newest; at->later->cursor.latest <= time; at = at->later)
+			budget->steps++;
+		return at;
+	}
+	/* A batch that has begun to play stays first. */
+	for (; at && !at->cursor.thread && at->cursor.latest > time; at = at->earlier)
+		budget->steps++;
+	return at;
+}
+
 static void insert_batch(struct budget *budget, struct queue *queue, struct queued_batch *batch)
 {
-	struct queued_batch *earlier = queue->last;
+	struct queued_batch *earlier = find_place(budget, queue, batch->cursor.latest);
 
-	/* A batch that has begun to play stays first. */
-	while (earlier && !earlier->cursor.thread &&
-	       earlier->cursor.latest > batch->cursor.latest) {
-		earlier = earlier->earlier;
-		budget->steps++;
-	}
+	queue->newest = batch;
 	batch->earlier = earlier;
 	batch->later = earlier ? earlier->later : queue->first;
 	*(earlier ? &earlier->later : &queue->first) = batch;

@@ -99,6 +99,7 @@ struct span {
 	struct entity_id id;
 	struct entity_id parent_id; /* as the program gave it */
 	s64 start;
+	u64 serial;	   /* tells it from every other, even one at the same address */
 	u64 observer_data; /* 0 at the begin, and the observer's to use */
 
 	s64 end; /* never before start */
@@ -276,6 +277,7 @@ enum anomaly {
 	ANOMALY_TOO_MANY_ARGUMENTS,
 	ANOMALY_MALFORMED,   /* an event or record that could not be decoded */
 	ANOMALY_OVER_BUDGET, /* a block of names or an event of a process that asks for too much */
+	ANOMALY_TOO_MANY_BARRIERS, /* one that the collector forgot, to make room for another */
 	ANOMALIES,
 };
 

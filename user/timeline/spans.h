@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Pairs begins with ends. Tasks nest on a stack; every other kind is found by its id. */
+/* Open spans and their arguments. tasks.h and pairing.h begin and end them. */
 #pragma once
 
 #include "timeline/names.h"
 #include "timeline/threads.h"
 
-#define MAX_TASK_DEPTH 65536
 #define MAX_OPEN_SPANS 262144
-#define MAX_ARGUMENTS 256	       /* on one span */
-#define MAX_ARGUMENT_BYTES (16U << 20) /* on all open spans */
 
 struct call_frame {
 	u64 sp;
@@ -40,6 +37,7 @@ struct span_node {
 struct spans {
 	struct span_node *free;
 	struct map open_by_id;
+	u64 last_serial;
 	size_t open_count;
 	size_t argument_bytes;
 	u32 cut_of_new; /* CUT_START while a span is carried in from before the trace */
@@ -59,30 +57,6 @@ struct span_edge {
 
 void spans__deinit(struct spans *spans);
 
-void timeline__begin_task(struct timeline *timeline, const struct span_edge *edge);
-void timeline__end_task(struct timeline *timeline, struct thread_node *thread, s64 time,
-			bool has_own_time);
-void timeline__cut_tasks(struct timeline *timeline, struct thread_node *thread, s64 time);
-/* Those of the track that it is on. */
-void timeline__cut_track(struct timeline *timeline, struct thread_node *thread, s64 time);
-/* Cuts the tasks of the tracks that the thread has been using. */
-void timeline__cut_tracks(struct timeline *timeline, struct thread_node *thread, s64 time);
-
-/* Calls nest with the tasks on the thread's own stack. `cut` is CUT_END if it did not return. */
-void timeline__begin_call(struct timeline *timeline, const struct span_edge *edge,
-			  struct call_frame frame);
-void timeline__end_call(struct timeline *timeline, struct task_stack *stack, s64 time, u32 cut);
-
-/* Returns NULL if the begin opened nothing. */
-struct span_node *timeline__begin_span(struct timeline *timeline, const struct span_edge *edge);
-void timeline__end_span(struct timeline *timeline, const struct span_edge *edge);
-void timeline__add_whole_span(struct timeline *timeline, const struct span_edge *edge, s64 end,
-			      bool is_threadless);
-void timeline__cut_spans(struct timeline *timeline, struct process_node *process, s64 time);
-
-/* The open span that an id stands for on this thread; for a null id, its innermost task. */
-struct span_node *timeline__find_span(struct timeline *timeline, struct thread_node *thread,
-				      const struct entity_id *id);
 void timeline__add_argument(struct timeline *timeline, struct span_node *node, const char *key,
 			    const struct value *value);
 

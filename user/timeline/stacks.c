@@ -57,14 +57,18 @@ static void keep_frame(const struct frame *frame)
 
 void stacks__keep_names(struct stacks *stacks)
 {
-	map_for_each(entry, &stacks->frame_definitions)
-		keep_frame(&((struct frame_definition *)entry->value)->frame);
 	map_for_each(entry, &stacks->frames)
 		keep_frame(entry->value);
 	map_for_each(entry, &stacks->methods)
 		vec_for_each(method, &((struct methods *)entry->value)->list)
 			timeline__keep_name(method->name);
 	/* A version holds a process's index, which may go to another. */
+	map_for_each(entry, &stacks->frame_definitions) {
+		struct frame_definition *definition = entry->value;
+
+		keep_frame(&definition->frame);
+		definition->methods_version = 0;
+	}
 	map_for_each(entry, &stacks->stack_definitions) {
 		struct stack_definition *definition = entry->value;
 
@@ -117,6 +121,7 @@ void timeline__note_code(struct timeline *timeline, const struct point *point)
 				   sizeof(*methods));
 	if (methods->list.count == MAX_METHODS) {
 		methods->list.count /= 2;
+		timeline->summary.anomalies[ANOMALY_UNNAMED] += methods->list.count;
 		memcpy(methods->list.items, methods->list.items + methods->list.count,
 		       methods->list.count * sizeof(struct method));
 	}

@@ -112,20 +112,23 @@ static void end_what_is_gone(struct timeline *timeline)
 	}
 }
 
-static void keep_host(const struct host *host)
+static void keep_hosts(const struct trace_summary *summary)
 {
+	const struct host *host = &summary->host;
 	const char *names[] = { host->name,	host->kernel,  host->machine,
 				host->recorder, host->command, host->sched,
 				host->features, host->trigger, host->trigger_task.name };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		timeline__keep_name(names[i]);
+	for (u32 i = 0; i < summary->host_count; i++)
+		timeline__keep_name(summary->hosts[i].name);
 }
 
 static void keep_what_lives(struct timeline *timeline)
 {
 	timeline__keep_name(timeline->names.empty);
-	keep_host(&timeline->summary.host);
+	keep_hosts(&timeline->summary);
 	merge__keep(&timeline->merge);
 	vec_for_each(thread, &timeline->threads.threads)
 		if (!thread_is_gone(timeline, *thread) || (*thread)->own_stack.top)

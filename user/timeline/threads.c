@@ -55,14 +55,10 @@ static struct process_node *new_process(struct timeline *timeline, u32 pid)
 	return node;
 }
 
-struct process_node *timeline__find_process(struct timeline *timeline, u32 pid)
-{
-	return map__get(&timeline->threads.processes_by_id, pid) ?: new_process(timeline, pid);
-}
-
 static void join_process(struct timeline *timeline, struct thread_node *node, u32 pid)
 {
-	node->process = timeline__find_process(timeline, pid);
+	node->process =
+		map__get(&timeline->threads.processes_by_id, pid) ?: new_process(timeline, pid);
 	node->thread.process = &node->process->process;
 }
 

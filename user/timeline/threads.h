@@ -78,8 +78,7 @@ struct threads {
 
 void threads__deinit(struct threads *threads);
 
-/* Both make what they do not find. `cpu` matters only for the idle task. */
-struct process_node *timeline__find_process(struct timeline *timeline, u32 pid);
+/* Makes what it does not find. `cpu` matters only for the idle task. */
 struct thread_node *timeline__find_thread(struct timeline *timeline, u32 pid, u32 tid, u32 cpu);
 /* Ends whatever had these ids, since the kernel has just given them out again. */
 struct thread_node *timeline__new_thread(struct timeline *timeline, u32 pid, u32 tid);

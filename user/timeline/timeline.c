@@ -90,9 +90,9 @@ void timeline__set_alarm(struct timeline *timeline, s64 time)
 	timeline->alarm = time;
 }
 
-bool timeline__selects(const struct timeline *timeline, const struct thread *thread)
+bool thread__is_selected(const struct thread *thread)
 {
-	return timeline->threads.threads.items[thread->index]->process->is_selected;
+	return container_of(thread, struct thread_node, thread)->process->is_selected;
 }
 
 s64 timeline__now(const struct timeline *timeline)
@@ -245,7 +245,8 @@ static void advance(struct timeline *timeline, s64 limit)
 		timeline__play_until(timeline, timeline->range_start);
 		timeline->now = MAX(timeline->now, timeline->range_start);
 		timeline->is_in_range = true;
-		memset(timeline->summary.anomalies, 0, sizeof(timeline->summary.anomalies));
+		memcpy(timeline->summary.anomalies, timeline->anomalies_of_definitions,
+		       sizeof(timeline->summary.anomalies));
 		timeline__show_open_spans(timeline);
 	}
 	play_and_ring(timeline, MIN(limit, range_end));
@@ -344,6 +345,8 @@ int timeline__play(struct timeline *timeline, struct trace_reader *reader,
 	err = feed_all(timeline, reader,
 		       CHUNK_KIND_BIT(CHUNK_HOST) | CHUNK_KIND_BIT(CHUNK_DEFINITIONS));
 	timeline->has_definitions = true;
+	memcpy(timeline->anomalies_of_definitions, timeline->summary.anomalies,
+	       sizeof(timeline->summary.anomalies));
 	timeline__observe(timeline, observer);
 	err = err ?: feed_all(timeline, reader, ALL_CHUNK_KINDS);
 	if (err)

@@ -33,8 +33,7 @@ struct observer {
 	void (*sweep)(void *context);
 };
 
-/* All zero selects everything. Pids and the domain select spans and points; pids, tracepoints too.
- */
+/* All zero selects all. Pids and the domain select spans and points; pids, tracepoints too. */
 struct filter {
 	s64 from; /* from the start of the trace */
 	s64 to;	  /* likewise, and not included; 0 is the end */
@@ -99,7 +98,7 @@ void timeline__keep_thread(const struct thread *thread);
 void timeline__stop(struct timeline *timeline);
 
 /* Whether the filter's pids take in this thread, for observers of stacks and samples. */
-bool timeline__selects(const struct timeline *timeline, const struct thread *thread);
+bool thread__is_selected(const struct thread *thread);
 
 /* The time of the latest event so far. */
 s64 timeline__now(const struct timeline *timeline);

@@ -55,9 +55,9 @@ bool on_stack(struct timeline *timeline, struct long_event *event)
 	const struct thread_node *thread = event->edge.thread;
 	struct span_node *task = thread->stack->top;
 	byte_vec text = {};
-	u32 id;
+	u32 id, at;
 
-	for (u32 at = 0; at + sizeof(id) <= event->size && text.count < EVENT_MAX_PAYLOAD;
+	for (at = 0; at + sizeof(id) <= event->size && text.count < EVENT_MAX_PAYLOAD;
 	     at += sizeof(id)) {
 		const char *name;
 
@@ -69,6 +69,8 @@ bool on_stack(struct timeline *timeline, struct long_event *event)
 	}
 	vec_push(&text, '\0');
 	point.value = text_value((const char *)text.items);
+	point.value.truncated = at + sizeof(id) <= event->size;
+	timeline->summary.anomalies[ANOMALY_TRUNCATED_VALUE] += point.value.truncated;
 	if (thread->last_label)
 		point.label = &timeline__label(timeline, thread->last_label->domain,
 					       names__format(&timeline->names, "stack"))

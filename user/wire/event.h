@@ -40,7 +40,7 @@ enum event_op {
 	OP_HEAP = 20,	   /* detail: heap_action; name: the function; payload: u64 address, size */
 	OP_CODE = 21, /* detail: code_action; name: a NAME_CODE_RANGE; payload: u64 address, size */
 	OP_STACK = 22,	 /* payload: u32 NAME_CODE ids, innermost first; for the event before it */
-	OP_BARRIER = 23, /* payload: u64 address of the barrier that the thread has reached */
+	OP_BARRIER = 23, /* detail: barrier_action; payload: one u64 */
 };
 
 /* What an OP_SPAN_* event opens or closes. Nested tasks have ops of their own. */
@@ -122,6 +122,11 @@ enum heap_action {
 	HEAP_RESIZE = 2,
 	HEAP_RESIZE_FAILED = 3,
 	HEAP_ACTIONS,
+};
+
+enum barrier_action {
+	BARRIER_REACHED = 0,	/* by the thread; the payload is its address */
+	BARRIERS_FORGOTTEN = 1, /* for lack of room; the payload is how many */
 };
 
 enum code_action {
