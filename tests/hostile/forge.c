@@ -8,6 +8,9 @@
 #define START NS_PER_S
 #define PID 100
 #define BYSTANDER 200
+#define FIRST_WORKER 1000
+#define WORKERS 100000
+#define END_WORD ((u64)OP_SHORT_END << EVENT_OP_SHIFT)
 
 static struct trace_writer writer = { .fd = STDOUT_FILENO, .name = "the output", .advice = "" };
 static struct chunk_builder definitions, events;
@@ -21,16 +24,21 @@ static union {
 	u64 words[BATCH_WORDS + 16];
 } any;
 
-static void add_batch(u32 pid, u64 time, u64 sequence, u32 count)
+static void add_thread_batch(u32 pid, u32 tid, u64 time, u64 sequence, u32 count)
 {
 	any.batch = (struct record_batch){
-		.head = { RECORD_BATCH, sizeof(any.batch) / 8 + count, pid, time },
+		.head = { RECORD_BATCH, sizeof(any.batch) / 8 + count, tid, time },
 		.pid = pid,
 		.sequence = sequence,
 		.base = time,
 		.count = count,
 	};
 	chunk_builder__add(&events, &any.head);
+}
+
+static void add_batch(u32 pid, u64 time, u64 sequence, u32 count)
+{
+	add_thread_batch(pid, pid, time, sequence, count);
 }
 
 static u64 begin_word(u64 domain, u64 name)
@@ -185,6 +193,155 @@ static void forge_facts(void)
 	free(fact);
 }
 
+/* Each exec concerns every track. */
+static void forge_execs(void)
+{
+	struct record_task exec = { .head = { RECORD_HEAD(RECORD_EXEC, exec), PID, 2 * START },
+				    .pid = PID };
+
+	forge_tracks();
+	for (int i = 0; i < 100000; i++)
+		chunk_builder__add(&events, &exec.head);
+}
+
+/* One event of PID's own thread. */
+static void add_word(u64 time, u64 word)
+{
+	static u64 sequence;
+
+	any.batch.words[0] = word;
+	add_batch(PID, time, sequence++, 1);
+}
+
+/* Each task has a name of its own, which is its number. One takes longer than the others. */
+static void forge_labels(void)
+{
+	u64 time = START;
+
+	for (u32 id = 1; id <= 250000; id++) {
+		add_name(PID, NAME_STRING, id, 7);
+		add_word(time += 1 << 20, begin_word(0, id));
+		add_word(time + (id == 123456 ? 2 : 1), END_WORD);
+	}
+}
+
+/* A thread that changes its CPU after each task, so that the two CPUs' chunks interleave. */
+static void forge_migrations(void)
+{
+	const u64 round = 3000;
+
+	for (u64 turn = 0; turn < 200; turn++) {
+		events.header.cpu = turn % 2;
+		for (u64 i = 0; i < round; i++) {
+			u64 task = 2 * (turn / 2 * round + i) + turn % 2;
+
+			any.batch.words[0] = begin_word(0, 0);
+			any.batch.words[1] = END_WORD;
+			add_batch(PID, START + task, 2 * task, 2);
+		}
+		chunk_builder__flush(&events);
+	}
+}
+
+static void add_switch(u64 time, u32 prev, u32 next)
+{
+	struct record_switch change = { .head = { RECORD_HEAD(RECORD_SWITCH, change), prev, time },
+					.prev_pid = PID,
+					.next_pid = PID,
+					.next_tid = next };
+
+	chunk_builder__add(&events, &change.head);
+}
+
+/* In one task, a thread loses its CPU to each worker in turn, and they all stay runnable. */
+static void forge_rivals(void)
+{
+	u64 time = START;
+
+	add_name(PID, NAME_STRING, 1, 1);
+	add_word(time, begin_word(0, 1));
+	for (u32 tid = FIRST_WORKER; tid < FIRST_WORKER + WORKERS; tid++) {
+		add_switch(time += 10, PID, tid);
+		add_switch(time += 10, tid, PID);
+	}
+	add_word(time, END_WORD);
+}
+
+static void add_long_event(u32 tid, u64 time, u64 sequence, u32 op, u32 detail, u64 payload)
+{
+	any.batch.words[0] = event_long_header(op, 3, 0, 0, detail);
+	any.batch.words[1] = 1;
+	any.batch.words[2] = payload;
+	add_thread_batch(PID, tid, time, sequence, 3);
+}
+
+/* The workers meet at a barrier. Then each waits at another, while frames go by. */
+static void forge_team(void)
+{
+	u64 time = START, sequence = 0;
+
+	add_name(PID, NAME_STRING, 1, 1);
+	add_switch(time, 0, PID);
+	add_long_event(PID, time, sequence, OP_SPAN_BEGIN, SPAN_FRAME, 0);
+	add_long_event(PID, ++time, sequence += 3, OP_BARRIER, 0, 1);
+	for (u32 i = 0; i < WORKERS; i++)
+		add_long_event(FIRST_WORKER + i, time += 100, 0, OP_BARRIER, 0, 1);
+	add_long_event(PID, ++time, sequence += 3, OP_SPAN_END, SPAN_FRAME, 0);
+	for (u32 i = 0; i < WORKERS; i++)
+		add_long_event(FIRST_WORKER + i, ++time, 3, OP_BARRIER, 0, 2);
+	for (u32 i = 0; i < WORKERS; i++) {
+		add_long_event(PID, ++time, sequence += 3, OP_SPAN_BEGIN, SPAN_FRAME, 0);
+		add_long_event(PID, ++time, sequence += 3, OP_BARRIER, 0, 1);
+		add_long_event(PID, ++time, sequence += 3, OP_SPAN_END, SPAN_FRAME, 0);
+	}
+}
+
+/* A worker that is deep in tasks takes the CPU, allocates, and returns from them all. */
+static void forge_nesting(void)
+{
+	const u32 depth = 65000;
+	u64 time = START, sequence = 0;
+
+	add_name(PID, NAME_STRING, 1, 1);
+	add_name(PID, NAME_STRING, 2, 1);
+	for (u32 i = 0; i < depth; i++) {
+		any.batch.words[0] = begin_word(0, 2);
+		add_thread_batch(PID, FIRST_WORKER, ++time, sequence++, 1);
+	}
+	add_word(++time, begin_word(0, 1));
+	add_switch(++time, PID, FIRST_WORKER);
+	for (u32 i = 0; i < depth; i++, sequence += 5) {
+		memcpy(any.batch.words,
+		       (u64[]){ event_long_header(OP_HEAP, 4, 0, 0, HEAP_ALLOCATE), 0, i + 1, 1,
+				END_WORD },
+		       5 * sizeof(u64));
+		add_thread_batch(PID, FIRST_WORKER, ++time, sequence, 5);
+	}
+	add_switch(++time, FIRST_WORKER, PID);
+	add_word(++time, END_WORD);
+}
+
+/* The last CPU that Perfetto takes, the next, and none. Each has a switch and a fork. */
+static void forge_cpus(void)
+{
+	static const u32 cpus[] = { 1023, 1024, CHUNK_NO_CPU };
+
+	for (u32 i = 0; i < ARRAY_SIZE(cpus); i++) {
+		struct record_task fork = {
+			.head = { RECORD_HEAD(RECORD_FORK, fork), FIRST_WORKER + i, START + 1 },
+			.pid = PID,
+			.other_tid = PID,
+			.comm = "worker",
+		};
+
+		events.header.cpu = cpus[i];
+		chunk_builder__add(&events, &fork.head);
+		if (cpus[i] != CHUNK_NO_CPU)
+			add_switch(START + 2, 0, FIRST_WORKER + i);
+		chunk_builder__flush(&events);
+	}
+}
+
 /* The last CPU and the last time that there can be. */
 static void forge_extremes(void)
 {
@@ -199,7 +356,7 @@ static void forge_extremes(void)
 	chunk_builder__add(&events, &change.head);
 	change.head.time = UINT64_MAX;
 	chunk_builder__add(&events, &change.head);
-	any.batch.words[0] = (u64)OP_SHORT_END << EVENT_OP_SHIFT;
+	any.batch.words[0] = END_WORD;
 	add_batch(PID, UINT64_MAX, 1, 1);
 }
 
@@ -207,7 +364,7 @@ static void add_bystander(void)
 {
 	add_name(BYSTANDER, NAME_STRING, 7, 3);
 	any.batch.words[0] = begin_word(0, 7);
-	any.batch.words[1] = (u64)OP_SHORT_END << EVENT_OP_SHIFT | 1;
+	any.batch.words[1] = END_WORD | 1;
 	add_batch(BYSTANDER, 2 * START, 0, 2);
 }
 
@@ -217,13 +374,26 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*forge)(void);
 	} kinds[] = {
-		{ "expansion", forge_expansion }, { "overlaps", forge_overlaps },
-		{ "threads", forge_threads },	  { "stacks", forge_stacks },
-		{ "gaps", forge_gaps },		  { "disorder", forge_disorder },
-		{ "names", forge_names },	  { "tracks", forge_tracks },
-		{ "extremes", forge_extremes },	  { "writers", forge_writers },
-		{ "jumps", forge_jumps },	  { "restarts", forge_restarts },
+		{ "expansion", forge_expansion },
+		{ "overlaps", forge_overlaps },
+		{ "threads", forge_threads },
+		{ "stacks", forge_stacks },
+		{ "gaps", forge_gaps },
+		{ "disorder", forge_disorder },
+		{ "names", forge_names },
+		{ "tracks", forge_tracks },
+		{ "extremes", forge_extremes },
+		{ "writers", forge_writers },
+		{ "jumps", forge_jumps },
+		{ "restarts", forge_restarts },
 		{ "facts", forge_facts },
+		{ "execs", forge_execs },
+		{ "migrations", forge_migrations },
+		{ "labels", forge_labels },
+		{ "rivals", forge_rivals },
+		{ "team", forge_team },
+		{ "nesting", forge_nesting },
+		{ "cpus", forge_cpus },
 	};
 
 	sink = trace_writer__sink(&writer);

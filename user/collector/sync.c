@@ -10,26 +10,62 @@
 /* Objects come and go for as long as a program runs, and the table never forgets a name. */
 #define MAX_KEPT_NAMES 65536
 
-#define BARRIER_SLOT_BITS 10
+#define BARRIER_SET_BITS 11
+#define BARRIERS_PER_SET 8
 
 static u32 kept_names;
-/* The latest barriers. Arrivals there are few, and tell which thread of a team came last. */
-static const void *barriers[1 << BARRIER_SLOT_BITS];
+/* Arrivals at barriers are few, and tell which thread of a team came last. */
+static const void *barriers[1 << BARRIER_SET_BITS][BARRIERS_PER_SET] __attribute__((aligned(64)));
+static u64 evictions, untold_evictions;
 
-static const void **barrier_slot(const void *object)
+static const void **barrier_set(const void *object)
 {
-	return &barriers[(u64)object * 0x9e3779b97f4a7c15ULL >> (64 - BARRIER_SLOT_BITS)];
+	return barriers[(u64)object * 0x9e3779b97f4a7c15ULL >> (64 - BARRIER_SET_BITS)];
 }
 
 static bool is_barrier(const void *object)
 {
-	return object && __atomic_load_n(barrier_slot(object), __ATOMIC_RELAXED) == object;
+	const void **set = barrier_set(object);
+
+	for (int i = 0; object && i < BARRIERS_PER_SET; i++)
+		if (__atomic_load_n(&set[i], __ATOMIC_RELAXED) == object)
+			return true;
+	return false;
 }
 
-static void set_barrier(const void *object, bool on)
+static bool replace_barrier(const void **set, const void *old, const void *new)
 {
-	if (is_barrier(object) != on)
-		__atomic_store_n(barrier_slot(object), on ? object : NULL, __ATOMIC_RELAXED);
+	for (int i = 0; i < BARRIERS_PER_SET; i++)
+		if (__atomic_load_n(&set[i], __ATOMIC_RELAXED) == old &&
+		    __sync_bool_compare_and_swap(&set[i], old, new))
+			return true;
+	return false;
+}
+
+/* The newest wins, since OpenMP makes a barrier just before each use and destroys none. */
+static void add_barrier(const void *object)
+{
+	const void **set = barrier_set(object);
+	u64 turn;
+
+	if (!object || is_barrier(object) || replace_barrier(set, NULL, object))
+		return;
+	turn = __atomic_fetch_add(&evictions, 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&set[turn % BARRIERS_PER_SET], object, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&untold_evictions, 1, __ATOMIC_RELAXED);
+}
+
+/* Two threads may have added it at once. */
+static void remove_barrier(const void *object)
+{
+	while (object && replace_barrier(barrier_set(object), object, NULL))
+		continue;
+}
+
+static void emit_barrier(enum barrier_action action, u64 word)
+{
+	emit(&(struct event){
+		.op = OP_BARRIER, .detail = action, .payload = &word, .size = sizeof(word) });
 }
 
 static void count_kept_name(void *handle, const struct name_entry *entry)
@@ -89,7 +125,10 @@ static int notify_sync_name(const void *object, const char *type, int type_lengt
 {
 	bool is_named = name && *name;
 
-	set_barrier(object, attributes == __itt_attr_barrier);
+	if (attributes == __itt_attr_barrier)
+		add_barrier(object);
+	else
+		remove_barrier(object);
 	name_object(attributes == __itt_attr_barrier ? SYNC_CREATE_BARRIER : SYNC_CREATE, object,
 		    is_named ? name : type, is_named ? name_length : type_length);
 	return 0;
@@ -107,15 +146,20 @@ static void sync_rename(const void *object, const char *name)
 
 static void sync_destroy(const void *object)
 {
-	set_barrier(object, false);
+	remove_barrier(object);
 	emit_sync(SYNC_DESTROY, object);
 }
 
 static void sync_prepare(const void *object)
 {
-	if (gate__is_open() && is_barrier(object))
-		emit(&(struct event){
-			.op = OP_BARRIER, .payload = &object, .size = sizeof(object) });
+	if (gate__is_open()) {
+		/* Told here, where an arrival may be missed, and so to a later recorder too. */
+		if (__atomic_load_n(&untold_evictions, __ATOMIC_RELAXED))
+			emit_barrier(BARRIERS_FORGOTTEN,
+				     __atomic_exchange_n(&untold_evictions, 0, __ATOMIC_RELAXED));
+		if (is_barrier(object))
+			emit_barrier(BARRIER_REACHED, (u64)object);
+	}
 	emit_sync(SYNC_PREPARE, object);
 }
 
