@@ -6,22 +6,34 @@ import signal
 import pytest
 
 DEFAULT_PATIENCE_S = 180
+GUEST_PATIENCE = 2  # times as long
 
 pytest.register_assert_rewrite("harness")
 
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the second tier")
+    parser.addoption("--quick", action="store_true", help="guests run only the marked tests")
     parser.addoption("--guest", action="store_true", help="this machine may be changed at will")
 
 
+def guest_of(item):
+    return item.callspec.params["guest"] if "guest" in getattr(item, "fixturenames", ()) else None
+
+
+def is_wanted(item, options):
+    if item.get_closest_marker("second_tier") and not options.all:
+        return False
+    if item.get_closest_marker("only_on_host" if options.guest else "only_in_guest"):
+        return False
+    guest = guest_of(item)
+    return not (guest and options.quick and not guest.quick_markers)
+
+
 def pytest_collection_modifyitems(config, items):
-    for marker, option in (("second_tier", "--all"), ("only_in_guest", "--guest")):
-        if not config.getoption(option):
-            unwanted = [item for item in items if item.get_closest_marker(marker)]
-            config.hook.pytest_deselected(items=unwanted)
-            items[:] = [item for item in items if item not in unwanted]
-    items.sort(key=lambda item: "guest" in getattr(item, "fixturenames", ()))
+    config.hook.pytest_deselected(items=[it for it in items if not is_wanted(it, config.option)])
+    items[:] = [item for item in items if is_wanted(item, config.option)]
+    items.sort(key=lambda item: bool(guest_of(item)))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -29,8 +41,8 @@ def guest_runs(request):
     """Guests start with the first test, and the last tests wait for them."""
     from harness.guests import GuestRuns
 
-    waiting = [item for item in request.session.items if "guest" in item.fixturenames]
-    runs = GuestRuns(item.callspec.params["guest"] for item in waiting)
+    guests = filter(None, map(guest_of, request.session.items))
+    runs = GuestRuns(guests, request.config.option.quick)
     yield runs
     runs.end()
 
@@ -39,6 +51,7 @@ def guest_runs(request):
 def watchdog(request):
     marker = request.node.get_closest_marker("patience")
     seconds = marker.args[0] if marker else DEFAULT_PATIENCE_S
+    seconds *= GUEST_PATIENCE if request.config.option.guest else 1
     signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"hung for {seconds} s"))
     signal.alarm(seconds)
     yield

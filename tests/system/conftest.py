@@ -3,6 +3,7 @@
 
 import os
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -22,3 +23,25 @@ def sandbox(monkeypatch):
         monkeypatch.chdir(folder)
         yield
         processes.end_all()
+
+
+@pytest.fixture
+def tracefs():
+    """A machine that has just booted may not have it mounted."""
+    folder = Path("/sys/kernel/tracing")
+    is_mounted = (folder / "instances").exists()
+    if not is_mounted:
+        processes.run("mount", "-t", "tracefs", "none", folder)
+    yield folder
+    if not is_mounted:
+        processes.run("umount", "-l", folder)
+
+
+@pytest.fixture
+def instance(tracefs):
+    """An ftrace instance of the test's own."""
+    folder = tracefs / f"instances/test-{os.getpid()}"
+    folder.mkdir()
+    yield folder
+    processes.end_all()
+    folder.rmdir()

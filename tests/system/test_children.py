@@ -1,21 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Children and threads are recorded whole, under their own ids, and nobody else is."""
 
-from collections import Counter
-
 import pytest
 
 from harness import Recorder, Server, attach, collector, program, record, start
-
-
-def assert_holds_exactly(trace, told):
-    expected = Counter()
-    for line in told:
-        expected[line["pid"], line["tid"], line["name"]] += line["count"]
-    ends = trace.events("end", cut=False)
-    assert Counter((end["pid"], end["tid"], end["name"]) for end in ends) == expected
-    assert trace.info["itt_events"] == 2 * expected.total()
-    assert trace.info["lost_events"] == 0
 
 
 @pytest.mark.also_in_guest
@@ -33,14 +21,14 @@ def assert_holds_exactly(trace, told):
 def test_family(scenario, threads):
     trace = record(program("family"), scenario)
     assert len({line["tid"] for line in trace.told}) == threads
-    assert_holds_exactly(trace, trace.told)
+    trace.assert_holds_exactly(trace.told)
 
 
 def test_no_daemon_of_many_is_missed():
     """Inherited perf events lose most daemons that share a CPU with their parent, but not all."""
     trace = record("sh", "-c", 'for i in $(seq 10); do "$0" daemon; done', program("family"))
     assert len(trace.told) == 20
-    assert_holds_exactly(trace, trace.told)
+    trace.assert_holds_exactly(trace.told)
 
 
 @pytest.mark.also_in_guest
@@ -53,7 +41,7 @@ def test_attach_follows_children_but_not_a_bystander():
     bystander.emit("bystander", 5000)
     bystander.ask("fork", "bystander's-child", 5000)
     trace = recorder.stop()
-    assert_holds_exactly(trace, told)
+    trace.assert_holds_exactly(told)
     assert {process["pid"] for process in trace.info["processes"]} == {t["pid"] for t in told}
 
 
@@ -79,12 +67,12 @@ def test_exec_after_the_main_thread_has_ended():
 
 def test_no_children_of_a_command():
     trace = record(program("family"), "fork", options=["--no-children"])
-    assert_holds_exactly(trace, [line for line in trace.told if line["name"] != "child"])
+    trace.assert_holds_exactly([line for line in trace.told if line["name"] != "child"])
 
 
 def test_no_children_still_has_every_thread():
     trace = record(program("family"), "short-threads", options=["--no-children"])
-    assert_holds_exactly(trace, trace.told)
+    trace.assert_holds_exactly(trace.told)
 
 
 def test_no_children_of_a_running_process():
@@ -92,7 +80,7 @@ def test_no_children_of_a_running_process():
     recorder = attach(server.pid, options=["--no-children"])
     told = server.emit("parent", 100)
     server.ask("fork", "child", 200)
-    assert_holds_exactly(recorder.stop(), [told])
+    recorder.stop().assert_holds_exactly([told])
 
 
 def test_forks_execs_and_exits_are_events():

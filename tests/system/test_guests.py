@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The tests that depend on the kernel pass on Debian's kernels too. Each guest boots once."""
+"""The system tests pass on Debian's kernels too. Each guest boots once."""
 
 import re
 
@@ -8,19 +8,21 @@ import pytest
 from harness.guests import Guest
 
 MARKED = "also_in_guest or only_in_guest"
-GUESTS = {
-    "6.1-preempt": Guest("6.1", 2, "preempt=full", f"({MARKED}) and not in_one_guest"),
-    "6.1-one-of-8-offline": Guest("6.1", 8, "maxcpus=7", "on_many_cpus"),
-    "6.12": Guest("6.12", 2, "", MARKED),
-}
+# Without tsc=reliable, 6.1 keeps time by the HPET, and the collector needs its other clock.
+GUESTS = [
+    Guest("6.1-one-of-8-offline", "6.1", 8, "maxcpus=7 tsc=reliable", "on_many_cpus"),
+    Guest("6.1-preempt", "6.1", 2, "preempt=full", f"({MARKED}) and not in_one_guest"),
+    Guest("6.12", "6.12", 2, "tsc=reliable", MARKED),
+    Guest("6.1", "6.1", 2, "tsc=reliable"),
+]
 
 
 @pytest.mark.second_tier
-@pytest.mark.patience(900)
-@pytest.mark.parametrize("guest", GUESTS.values(), ids=GUESTS)
+@pytest.mark.patience(3 * 3600)
+@pytest.mark.parametrize("guest", GUESTS, ids=lambda guest: guest.name)
 def test_kernel(guest_runs, guest):
     output, console = guest_runs.wait(guest)
-    print(output)
+    print(re.sub(r"(?m)^.* PASSED .*\n", "", output))
     assert re.search(rf"^{re.escape(guest.kernel)}\.\d", output, re.M)
     assert re.fullmatch(r"[1-9]\d* passed, 0 failed", output.splitlines()[-1])
     assert not re.search(r"WARNING: CPU|BUG:|Oops", console), console

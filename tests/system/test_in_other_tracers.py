@@ -25,7 +25,6 @@ from harness import (
 from harness.markup import python
 from harness.trace import Trace, json_lines
 
-INSTANCES = Path("/sys/kernel/tracing/instances")
 MANUAL = (TOP / "docs/in-other-tracers.md").read_text()
 RECIPES = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)
 SYNC = re.compile(
@@ -67,22 +66,14 @@ def task_counts(trace):
     return {name: trace.row(name)["count"] for name in TASKS}
 
 
-@pytest.fixture
-def instance():
-    path = INSTANCES / f"marker-test-{os.getpid()}"
-    path.mkdir()
-    yield path
-    path.rmdir()
-
-
 @pytest.mark.second_tier
-def test_the_ftrace_recipe_opens_in_perfetto():
+def test_the_ftrace_recipe_opens_in_perfetto(tracefs):
     Path("app").symlink_to(program("traced"))
     shell = start("sh", "-ec", recipe("tracing_on"), env=loading())
     try:
         assert shell.communicate() == ("", "")
     finally:
-        if (left := INSTANCES / f"app-{shell.pid}").exists():
+        if (left := tracefs / f"instances/app-{shell.pid}").exists():
             left.rmdir()
     queries = (
         "select name, value from stats where severity != 'info' and value > 0",
@@ -295,9 +286,9 @@ def test_bpftrace_sees_markers_and_counters():
 
 
 @pytest.fixture
-def perf_event():
+def perf_event(tracefs):
     """The event's name is machine-wide, so runs take turns, and remove only their own."""
-    events = INSTANCES.parent / "uprobe_events"
+    events = tracefs / "uprobe_events"
     with events.open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield

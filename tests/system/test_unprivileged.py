@@ -4,7 +4,6 @@
 import os
 import re
 import signal
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -36,15 +35,9 @@ def leaves_nothing_behind(sandbox, monkeypatch):
     assert os.listdir("tmp") == []
 
 
-def assert_holds_exactly(trace, told):
-    expected = Counter()
-    for line in told:
-        expected[line["pid"], line["tid"], line["name"]] += line["count"]
-    ends = trace.events("end", cut=False)
-    assert Counter((end["pid"], end["tid"], end["name"]) for end in ends) == expected
-    assert trace.info["itt_events"] == 2 * expected.total()
-    assert f"recorded {2 * expected.total():,} ITT events" in trace.summary
-    assert trace.info["lost_events"] == 0
+def assert_is_whole(trace, told):
+    trace.assert_holds_exactly(told)
+    assert f"recorded {trace.info['itt_events']:,} ITT events" in trace.summary
     assert trace.info["complete"]
     pids = [process["pid"] for process in trace.info["processes"]]
     assert len(pids) == len(set(pids))
@@ -79,14 +72,14 @@ def test_ending(ending, status, more):
 @pytest.mark.parametrize("scenario", ["fork", "spawn", "short-threads", "main-ends-first"])
 def test_family(scenario):
     trace = record(program("family"), scenario, **AS_NOBODY)
-    assert_holds_exactly(trace, trace.told)
+    assert_is_whole(trace, trace.told)
 
 
 def test_daemons_are_waited_for_and_keep_their_switches():
     script = 'cd /; for i in $(seq 10); do "$0" daemon; done; exit 7'
     trace = record("sh", "-c", script, program("family"), status=7, **AS_NOBODY)
     assert len(trace.told) == 20
-    assert_holds_exactly(trace, trace.told)
+    assert_is_whole(trace, trace.told)
 
 
 def test_a_child_that_the_recorder_was_started_with_is_not_waited_for():
@@ -94,13 +87,13 @@ def test_a_child_that_the_recorder_was_started_with_is_not_waited_for():
     result = run("bash", "-c", script, seatrace_binary(), program("family"), **AS_NOBODY)
     trace = Trace(Path("trace"), result.stdout, result.stderr)
     assert len(trace.told) == 2
-    assert_holds_exactly(trace, trace.told)
+    assert_is_whole(trace, trace.told)
 
 
 @pytest.mark.parametrize("scenario", ["fork", "short-threads"])
 def test_no_children(scenario):
     trace = record(program("family"), scenario, options=["--no-children"], **AS_NOBODY)
-    assert_holds_exactly(trace, [line for line in trace.told if line["name"] != "child"])
+    assert_is_whole(trace, [line for line in trace.told if line["name"] != "child"])
     assert len(trace.info["processes"]) == 1
 
 
@@ -271,7 +264,7 @@ def test_exec_from_a_second_thread():
         "time.sleep(60)\n"
     )
     trace = record("/usr/bin/python3", "-c", script, program("family"), "child", **AS_NOBODY)
-    assert_holds_exactly(trace, trace.told)
+    assert_is_whole(trace, trace.told)
     assert [event["thread"] for event in trace.events("exec")] == ["python3", "family"]
 
 

@@ -2,6 +2,7 @@
 """A trace file, as the reading commands show it."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -52,8 +53,12 @@ class Trace:
         return [" ".join(line.split()) for line in lines]
 
     @cached_property
+    def dump_text(self) -> str:
+        return seatrace("dump", self.path, "--json").stdout
+
+    @cached_property
     def dump(self) -> list[Json]:
-        return json_lines(seatrace("dump", self.path, "--json").stdout)
+        return json_lines(self.dump_text)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -69,11 +74,24 @@ class Trace:
         return row
 
     def events(self, *types: str, **fields: object) -> list[Json]:
+        # Parsing is what takes the time in a guest, so lines that cannot match are left out.
+        words = [f'"{type}"' for type in types]
+        lines = self.dump_text.split("\n")
         return [
             event
-            for event in self.dump
+            for event in (json.loads(it) for it in lines if any(word in it for word in words))
             if event["type"] in types and all(event[key] == fields[key] for key in fields)
         ]
+
+    def assert_holds_exactly(self, told: list[Json]) -> None:
+        """It has the tasks that the threads say they emitted, and no others."""
+        expected: Counter[tuple[int, int, str]] = Counter()
+        for line in told:
+            expected[line["pid"], line["tid"], line["name"]] += line["count"]
+        ends = self.events("end", cut=False)
+        assert Counter((end["pid"], end["tid"], end["name"]) for end in ends) == expected
+        assert self.info["itt_events"] == 2 * expected.total()
+        assert self.info["lost_events"] == 0, self.info["lost"]
 
     def export(self, format: str = "perfetto") -> Path:
         path = self.path.with_suffix(f".{format}")
