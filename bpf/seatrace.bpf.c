@@ -186,6 +186,8 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 		return 0;
 	if (is_process && passes_mark_on(parent))
 		follow_child(child);
+	if (!is_process)
+		prepare_for_probe(child);
 	if (settings.want_offspring)
 		note_offspring(parent, child);
 	if (is_process && settings.scope == TARGET_SCOPE_CGROUP) {
@@ -232,6 +234,7 @@ int take_census(struct bpf_iter__task *ctx)
 	if (!task)
 		return 0;
 	adopt_if_member(task);
+	prepare_for_probe(task);
 	if (task->pid == task->tgid && is_target(task)) {
 		note_ended_leader(task);
 		fill_identity(&census_entry, task);

@@ -66,6 +66,13 @@ static __always_inline bool is_target(struct task_struct *task)
 	return process && process->is_target;
 }
 
+/* The probe's program may sleep for memory, and on Linux 6.1 would fail its CPU's look-ups then. */
+static __always_inline void prepare_for_probe(struct task_struct *thread)
+{
+	if (is_target(thread))
+		make_state(thread);
+}
+
 /* By make_state(), so that a look-up that fails is not taken for a process with no mark. */
 static __always_inline bool passes_mark_on(struct task_struct *task)
 {
