@@ -8,6 +8,8 @@ import pytest
 
 from harness import BUILD, TOP, Server, attach, collector, program, record, run
 
+pytestmark = pytest.mark.only_on_host
+
 PROGRAMS = TOP / "tests/system/programs"
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wundef", "-Werror"]
 COMPILERS = ["gcc -std=c99", "clang -std=c11", "g++ -xc++ -std=c++11", "clang++ -xc++ -std=c++20"]

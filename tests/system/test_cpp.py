@@ -70,6 +70,7 @@ def test_scope_that_ends_on_another_thread():
     assert record(program("scopes"), "migration").counts == {"fiber": 1}
 
 
+@pytest.mark.only_on_host
 @pytest.mark.parametrize("flags", ["-std=c++20", "-std=c++11 -DINTEL_NO_ITTNOTIFY_API"])
 def test_clang_has_no_warnings(flags):
     warnings = ["-Wall", "-Wextra", "-Wshadow", "-Werror"]

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, TOP, run, seatrace, seatrace_binary
+
+pytestmark = pytest.mark.only_on_host
 from test_manual import COMMANDS, options_of
 
 README = TOP / "README.md"

@@ -12,6 +12,8 @@ import pytest
 from harness import TOP, Server, attach, collector, program, run, seatrace
 from harness.installing import files_under, make
 
+pytestmark = pytest.mark.only_on_host
+
 SERVER = TOP / "tests/system/programs/server.c"
 
 # Programs depend on these. None may go or change its version, and a new one needs a new version.

@@ -10,6 +10,8 @@ import pytest
 
 from harness import TOP, program, record, run, seatrace, seatrace_binary, start
 
+pytestmark = pytest.mark.only_on_host
+
 COMPLETION = TOP / "tools/package/completion.sh"
 COMMANDS = re.findall(r'\{ "(\w+)", \w+_main,', (TOP / "user/cli/main.c").read_text())
 

@@ -16,7 +16,7 @@ from harness import NOBODY, Trace, program, record, run, seatrace
 from harness.paths import TOP, collector, seatrace_binary
 from harness.saving import save
 
-BUILDS = ["plain", "asan", "tsan"]
+BUILDS = ["plain", *(pytest.param(it, marks=pytest.mark.only_on_host) for it in ("asan", "tsan"))]
 ENTRY_POINTS = re.findall(
     r"^[a-z].*?(\w+)\(", (TOP / "user/loader/entry_points.txt").read_text(), re.MULTILINE
 )
@@ -223,6 +223,7 @@ def slow(*values):
 
 
 # A thread takes a megabyte or so under a sanitizer.
+@pytest.mark.only_on_host
 @pytest.mark.parametrize(("build", "at_once"), [("plain", 10_000), ("asan", 10), slow("tsan", 10)])
 def test_ten_thousand_threads(build, at_once):
     trace = misuse(build, "many_threads", at_once)
@@ -231,6 +232,7 @@ def test_ten_thousand_threads(build, at_once):
     assert anomalies(trace) == {}
 
 
+@pytest.mark.only_on_host
 @pytest.mark.parametrize(
     ("build", "names"),
     [("plain", 10**6), ("tsan", 10**4), slow("asan", 10**6), slow("tsan", 10**6)],
@@ -244,6 +246,7 @@ def test_many_names_from_two_threads(build, names):
         assert int(run("sh", "-c", count_rows, seatrace_binary(), trace.path).stdout) == names
 
 
+@pytest.mark.only_on_host
 @pytest.mark.parametrize(("build", "names"), [("plain", 10**5), ("asan", 10**4)])
 def test_many_names_before_the_collector_is_loaded(build, names):
     assert misuse(build, "early_names", names).counts == {"n0": 1}

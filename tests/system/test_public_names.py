@@ -9,6 +9,8 @@ import re
 import pytest
 
 from harness import BUILD, TOP, collector, run
+
+pytestmark = pytest.mark.only_on_host
 from test_manual import COMMANDS, options_of
 
 READING = "--from --to --pid --domain"
