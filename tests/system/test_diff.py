@@ -25,6 +25,7 @@ def verdicts(rows):
     return {name: row["verdict"] for name, row in rows.items()}
 
 
+@pytest.mark.only_on_host
 @pytest.mark.parametrize("cause", ["running", "blocked"])
 def test_planted_regression_fires_and_names_its_cause(cause):
     old, new = requests(), requests(**{f"{cause}_us": 1600}, last="migrate")
@@ -50,6 +51,7 @@ def test_planted_regression_fires_and_names_its_cause(cause):
     assert verdicts(diff(old, new, *gate, 10, "--task", "steady")) == {"steady": "same"}
 
 
+@pytest.mark.only_on_host
 def test_repeated_runs_do_not_fire():
     for old, new in itertools.permutations([requests() for _ in range(4)], 2):
         assert verdicts(diff(old, new, "--fail-above", 10, "--ignore-runnable")) == {

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, TOP, run, seatrace, seatrace_binary
+from test_manual import COMMANDS, options_of
 
 pytestmark = pytest.mark.only_on_host
-from test_manual import COMMANDS, options_of
 
 README = TOP / "README.md"
 PAGES = {path: path.read_text() for path in [README, *sorted(TOP.glob("docs/*.md"))]}

@@ -282,6 +282,7 @@ def file_offset(address):
     raise AssertionError(address)
 
 
+@pytest.mark.only_on_host
 def test_hundreds_of_attaches_while_the_program_emits():
     """A recorder takes long to load, so most are by a tool that does the same to the program."""
     process = start_saving("tasks:work:1 steady:work")

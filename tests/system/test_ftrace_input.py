@@ -14,7 +14,6 @@ from harness import collector, program, record, run, seatrace, seatrace_binary, 
 from harness.awkward import NAMES
 from harness.trace import Trace
 
-INSTANCES = Path("/sys/kernel/tracing/instances")
 EVENTS = "sched_switch sched_waking sched_wakeup sched_wakeup_new sched_process_* task:*"
 TASKS = {"outer": 500, "inner": 1000, "request": 30, "region": 1}
 SPLIT = ("running_ns", "runnable_ns", "blocked_ns", "unknown_ns")
@@ -26,14 +25,6 @@ def marking(marker):
         "INTEL_SEA_FEATURES": "systrace",
         "SEATRACE_TRACE_MARKER": marker,
     }
-
-
-@pytest.fixture
-def instance():
-    path = INSTANCES / f"input-test-{os.getpid()}"
-    path.mkdir()
-    yield path
-    path.rmdir()
 
 
 def trace_in(instance, *command):
@@ -306,8 +297,8 @@ def test_a_damaged_trace_dat_gets_a_message():
 @pytest.mark.only_in_guest
 @pytest.mark.in_one_guest
 @pytest.mark.patience(400)
-def test_trace_cmd():
-    marker = INSTANCES / "ours/trace_marker"
+def test_trace_cmd(tracefs):
+    marker = tracefs / "instances/ours/trace_marker"
     env = marking(marker) | {"INTEL_SEA_SAVE_TO": Path("folder/run").resolve()}
     app = ["env", *(f"{name}={value}" for name, value in env.items()), program("traced")]
     events = ["-e", "sched_switch", "-e", "sched_waking", "-e", "sched_process_fork"]

@@ -74,11 +74,8 @@ class Ftrace:
 
 
 @pytest.fixture
-def ftrace():
-    folder = Path(f"/sys/kernel/tracing/instances/test-merge-{os.getpid()}")
-    folder.mkdir()
-    yield Ftrace(folder)
-    folder.rmdir()
+def ftrace(instance):
+    return Ftrace(instance)
 
 
 def alignment_error_ns(trace):

@@ -9,9 +9,9 @@ import re
 import pytest
 
 from harness import BUILD, TOP, collector, run
+from test_manual import COMMANDS, options_of
 
 pytestmark = pytest.mark.only_on_host
-from test_manual import COMMANDS, options_of
 
 READING = "--from --to --pid --domain"
 TARGETS = "-p --pid -a --all --cgroup -d --duration --no-children --user"

@@ -30,6 +30,8 @@ from harness import (
 )
 from harness.processes import end_all
 
+pytestmark = pytest.mark.usefixtures("tracefs")
+
 TRACEFS = Path("/sys/kernel/tracing")
 CLOSE = ["-e", "syscalls:sys_enter_close"]
 MARK = 2**32 - 77
@@ -45,16 +47,6 @@ def serve():
         print(flush=True)
 threading.Thread(target=serve).start()
 """
-
-
-@pytest.fixture(autouse=True)
-def _mounted():
-    is_mounted = (TRACEFS / "instances").exists()
-    if not is_mounted:
-        run("mount", "-t", "tracefs", "none", TRACEFS)
-    yield
-    if not is_mounted:
-        run("umount", "-l", TRACEFS)
 
 
 def marked(trace):
