@@ -225,15 +225,15 @@ static void forge_labels(void)
 	}
 }
 
-/* A thread that changes its CPU after each task, so that the two CPUs' chunks interleave. */
+/* A thread that changes its CPU after each task, so that the CPUs' chunks interleave. */
 static void forge_migrations(void)
 {
-	const u64 round = 3000;
+	const u64 cpus = 4, round = 3000;
 
-	for (u64 turn = 0; turn < 200; turn++) {
-		events.header.cpu = turn % 2;
+	for (u64 turn = 0; turn < 100; turn++) {
+		events.header.cpu = turn % cpus;
 		for (u64 i = 0; i < round; i++) {
-			u64 task = 2 * (turn / 2 * round + i) + turn % 2;
+			u64 task = cpus * (turn / cpus * round + i) + turn % cpus;
 
 			any.batch.words[0] = begin_word(0, 0);
 			any.batch.words[1] = END_WORD;
@@ -297,7 +297,7 @@ static void forge_team(void)
 }
 
 /* A worker that is deep in tasks takes the CPU, allocates, and returns from them all. */
-static void forge_nesting(void)
+static void forge_recursion(void)
 {
 	const u32 depth = 65000;
 	u64 time = START, sequence = 0;
@@ -319,6 +319,29 @@ static void forge_nesting(void)
 	}
 	add_switch(++time, FIRST_WORKER, PID);
 	add_word(++time, END_WORD);
+}
+
+/* 300 tasks of different names nest. The innermost allocates, and has 140,000 kinds of child. */
+static void forge_nestings(void)
+{
+	const u32 depth = 300;
+	u64 time = START, sequence = 0;
+
+	for (u32 id = 1; id <= depth + 140000; id++) {
+		u64 *word = any.batch.words;
+
+		add_name(PID, NAME_STRING, id, 6);
+		if (id > depth + 1)
+			*word++ = END_WORD;
+		*word++ = begin_word(0, id);
+		if (id == depth)
+			word = mempcpy(word,
+				       (u64[]){ event_long_header(OP_HEAP, 4, 0, 0, HEAP_ALLOCATE),
+						0, 1, 1 },
+				       4 * sizeof(u64));
+		add_batch(PID, time += 10, sequence, word - any.batch.words);
+		sequence += word - any.batch.words;
+	}
 }
 
 /* The last CPU that Perfetto takes, the next, and none. Each has a switch and a fork. */
@@ -392,7 +415,8 @@ int main(int argc, char **argv)
 		{ "labels", forge_labels },
 		{ "rivals", forge_rivals },
 		{ "team", forge_team },
-		{ "nesting", forge_nesting },
+		{ "recursion", forge_recursion },
+		{ "nestings", forge_nestings },
 		{ "cpus", forge_cpus },
 	};
 

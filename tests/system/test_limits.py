@@ -73,7 +73,7 @@ def test_names_that_were_cut_count_in_any_range():
 def test_a_thread_that_keeps_changing_cpus_is_not_refused():
     forge("migrations")
     rows = json.loads(capped("report", "trace", "--pid", 100, "--json").stdout)["tasks"]
-    assert [(row["count"], row["cut"]) for row in rows] == [(600000, 0)]
+    assert [(row["count"], row["cut"]) for row in rows] == [(300000, 0)]
 
 
 def explain(*options, **caps):
@@ -102,13 +102,19 @@ def test_why_in_a_huge_team():
 
 
 def test_deep_recursion():
-    forge("nesting")
+    forge("recursion")
     instance, _ = explain("--task", "1")
     assert instance["causes"][0]["by"]["task"] == "2"
     ((task,),) = (
         h["tasks"] for h in json.loads(capped("report", "trace", "--json").stdout)["heaps"]
     )
     assert task["live_blocks"] == task["with_children"]["live_blocks"] == 65000
+
+
+def test_nestings_beyond_the_limits_are_counted():
+    forge("nestings")
+    assert "for too many nested names: 1\n" in capped("report", "trace", "--limit", 1).stderr
+    assert f"for too many names: {140300 - 131072:,};" in explain("--task", "000001")[1]
 
 
 @pytest.mark.second_tier
