@@ -9,6 +9,8 @@ import pytest
 
 from harness import perfetto_sql, program, record, run, seatrace_binary
 
+pytestmark = pytest.mark.only_on_host
+
 FORMATS = ["perfetto", "chrome", "systrace", "sqlite", "dot", "folded"]
 COMMANDS = {
     "info": ["info", "trace"],

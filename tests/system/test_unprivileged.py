@@ -23,6 +23,19 @@ from harness import (
 
 AS_NOBODY = {"user": NOBODY.pw_uid, "group": NOBODY.pw_gid, "extra_groups": []}
 MS = 1_000_000
+PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
+
+
+@pytest.fixture(autouse=True)
+def perf_is_open_to_users(request):
+    """Debian's kernels start at 3. The host's setting is not ours to change."""
+    if not request.config.option.guest:
+        yield
+        return
+    before = PARANOID.read_text()
+    PARANOID.write_text("2")
+    yield
+    PARANOID.write_text(before)
 
 
 @pytest.fixture(autouse=True)
@@ -139,6 +152,15 @@ def test_perf_refused():
     trace = Trace(Path("seatrace.data"))
     assert trace.counts == {"parent": 1000, "daemon": 1000}
     assert trace.info["sched_events"] == 0
+    assert all(row["unknown_ns"] == row["total_ns"] for row in trace.report)
+
+
+@pytest.mark.only_in_guest
+def test_debians_default_keeps_the_tasks_and_names_the_fix():
+    PARANOID.write_text("3")
+    trace = record(program("family"), "daemon", **AS_NOBODY)
+    assert "set kernel.perf_event_paranoid to 2, or use sudo" in trace.summary
+    assert trace.counts == {"parent": 1000, "daemon": 1000}
     assert all(row["unknown_ns"] == row["total_ns"] for row in trace.report)
 
 

@@ -123,6 +123,8 @@ def test_oversubscription():
     assert "More threads were runnable than there were CPUs" in seatrace("why", trace.path).stdout
 
 
+# The emulated CPUs take turns, so in a guest no two threads keep pace.
+@pytest.mark.only_on_host
 @pytest.mark.parametrize("task", [None, "solve parallel*"])
 @pytest.mark.parametrize(
     ("scenario", "kind", "reason", "culprit"),
@@ -137,6 +139,7 @@ def test_openmp_straggler(scenario, kind, reason, culprit, task):
     assert cause["by"]["tid"] == thread(trace, culprit)["tid"]
 
 
+@pytest.mark.only_on_host
 def test_tbb_straggler():
     trace = record(program("tbb_straggler"))
     instance, cause = first_cause(trace, "running", "work", "wall", "tbb_parallel_for")

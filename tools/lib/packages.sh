@@ -9,7 +9,7 @@ BUILD_PACKAGES=(gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-de
 BINDING_PACKAGES=(openjdk-17-jdk-headless python3-pip python3-setuptools python3-wheel)
 TEST_PACKAGES=("${BINDING_PACKAGES[@]}"
 	g++ graphviz mandoc linux-perf sqlite3 libcmocka-dev python3-pytest libdnnl-dev libomp-dev libtbb-dev)
-GUEST_PACKAGES=(qemu-system-x86 busybox-static cpio xz-utils)
+GUEST_PACKAGES=(qemu-system-x86 busybox-static cpio xz-utils e2fsprogs)
 SHIPPING_PACKAGES=(git cmake dpkg-dev lintian bash-completion systemd gcc-aarch64-linux-gnu
 	libc6-dev-arm64-cross qemu-user)
 SECOND_TIER_PACKAGES=("${SHIPPING_PACKAGES[@]}"
@@ -35,3 +35,4 @@ declare -A GUEST_KERNELS=(
 	[6.1]=linux-image-amd64
 	[6.12]=linux-image-6.12-amd64
 )
+GUEST_KERNEL_FILES=('*/vmlinuz-*' '*/kernel/'{fs,net/9p,crypto,lib,drivers/{virtio,block}}'/*')

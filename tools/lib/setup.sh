@@ -66,6 +66,11 @@ cached() (
 	echo "$folder"
 )
 
+# For the name of a cache folder, so that it is made again when its list changes.
+checksum() {
+	cksum <<<"$*" | cut -d ' ' -f 1
+}
+
 fetch_conda_package() {
 	command -v micromamba >/dev/null ||
 		die "$1 comes from conda-forge: install micromamba and put it on PATH." \
@@ -95,14 +100,13 @@ fetch_kernel() {
 		apt-get -qq download "$(kernel_package "$1")"
 	fi
 	mkdir result
-	dpkg-deb --fsys-tarfile ./*.deb | tar -x -C result --wildcards '*/vmlinuz-*' \
-		'*/kernel/fs/*' '*/kernel/net/9p/*' '*/kernel/drivers/virtio/*'
+	dpkg-deb --fsys-tarfile ./*.deb | tar -x -C result --wildcards "${GUEST_KERNEL_FILES[@]}"
 }
 
 # Prints the folder of an entry of GUEST_KERNELS.
 guest_kernel() {
 	[[ -v GUEST_KERNELS[$1] ]] || die "no kernel '$1': choose from ${!GUEST_KERNELS[*]}"
-	cached "linux-$1" fetch_kernel "${GUEST_KERNELS[$1]}"
+	cached "linux-$1-$(checksum "${GUEST_KERNEL_FILES[@]}")" fetch_kernel "${GUEST_KERNELS[$1]}"
 }
 
 # apt gets lists and a package database of its own, so this machine gains no architecture.
@@ -127,5 +131,5 @@ fetch_arm64_root() {
 
 # Prints a folder that holds ARM64_PACKAGES and all that they need.
 arm64_root() {
-	cached "arm64-$(cksum <<<"${ARM64_PACKAGES[*]}" | cut -d ' ' -f 1)" fetch_arm64_root
+	cached "arm64-$(checksum "${ARM64_PACKAGES[@]}")" fetch_arm64_root
 }
