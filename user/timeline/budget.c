@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "timeline/internal.h"
 
-#define BASE_BYTES (128U << 20)
-#define BYTES_PER_TRACE_BYTE 64
+#include "store/allowance.h"
+
 /* What an image may have once its account is full, and once that is twice over. */
 #define LARGE_SHARE (4U << 20)
 #define SMALL_SHARE (64U << 10)
 
-#define BASE_STEPS (1U << 28)
-#define STEPS_PER_TRACE_BYTE 256
 #define STEPS_PER_CHARGED_BYTE 4
 
 #define THREAD_COST 512
@@ -18,12 +16,12 @@
 
 static u64 allowed_bytes(const struct budget *budget)
 {
-	return BASE_BYTES + budget->trace_size * BYTES_PER_TRACE_BYTE;
+	return bytes_allowed_for(budget->trace_size);
 }
 
 static u64 allowed_steps(const struct budget *budget)
 {
-	return BASE_STEPS + budget->trace_size * STEPS_PER_TRACE_BYTE;
+	return steps_allowed_for(budget->trace_size);
 }
 
 bool timeline__can_afford(const struct timeline *timeline, const struct image *image,
@@ -88,7 +86,7 @@ bool timeline__may_search(struct timeline *timeline, u64 steps)
 
 bool timeline__may_search_for_image(struct timeline *timeline, u64 steps)
 {
-	if (timeline->budget.image_steps > BASE_STEPS)
+	if (timeline->budget.image_steps > steps_allowed_for(0))
 		return false;
 	timeline->budget.image_steps += steps;
 	return true;
