@@ -36,15 +36,21 @@ def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: bool(guest_of(item)))
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="session")
 def guest_runs(request):
-    """Guests start with the first test, and the last tests wait for them."""
     from harness.guests import GuestRuns
 
     guests = filter(None, map(guest_of, request.session.items))
     runs = GuestRuns(guests, request.config.option.quick)
     yield runs
     runs.end()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_guests_start_first(request):
+    """A whole run waits for the host's tests, since some need their guest to have a core."""
+    if request.config.option.quick:
+        request.getfixturevalue("guest_runs")
 
 
 @pytest.fixture(autouse=True)

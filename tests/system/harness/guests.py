@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Runs the system tests in guests, beside the host's tests."""
+"""Runs the system tests in guests."""
 
 import os
 import re
@@ -46,7 +46,7 @@ class GuestRuns:
     def __init__(self, guests: Iterable[Guest], quick: bool) -> None:
         self.environment = dict(os.environ)
         self.processes: list[subprocess.Popen[bytes]] = []
-        # A quick run is as long as the host's tests, and so leaves them a core.
+        # A quick run goes on beside the host's tests, and leaves them the other cores.
         self.pool = ThreadPoolExecutor(1 if quick else len(os.sched_getaffinity(0)))
         self.runs = {guest: self.pool.submit(self.boot, guest, quick) for guest in guests}
 
