@@ -23,6 +23,7 @@ struct fixture {
 	u64 bytes_in, most_held;
 	u64 seed, sequence;
 	s64 time;
+	bool has_failed; /* so the round and the trace get no end */
 };
 
 struct findings {
@@ -34,8 +35,11 @@ struct findings {
 static int take_chunk(void *context, const struct chunk *chunk)
 {
 	struct fixture *fixture = context;
-	int err = fixture->flight->write(fixture->flight, chunk);
+	int err;
 
+	if (fixture->has_failed && chunk->header.kind != CHUNK_EVENTS)
+		return 0;
+	err = fixture->flight->write(fixture->flight, chunk);
 	fixture->bytes_in += sizeof(chunk->header) + chunk->header.stored_size;
 	fixture->most_held = MAX(fixture->most_held, fixture->flight->size);
 	return err;
@@ -48,7 +52,9 @@ static void start(struct fixture *fixture)
 	fixture->path = xasprintf("%s/trace", fixture->folder);
 	fixture->dump_path = xasprintf("%s.1", fixture->path);
 	assert_int_equal(trace_files__init(&fixture->files, fixture->path, &fixture->owner), 0);
-	assert_int_equal(flight__new(&fixture->options, &fixture->files, &fixture->flight), 0);
+	assert_int_equal((fixture->options.rotate_bytes ? rotation__new : flight__new)(
+				 &fixture->options, &fixture->files, &fixture->flight),
+			 0);
 	made_up__begin_into(&fixture->trace, (struct chunk_sink){ take_chunk, fixture }, "r");
 }
 
@@ -130,7 +136,7 @@ static void on_state(void *context, const struct state_span *state)
 		((struct findings *)context)->waker = state->waker->tid;
 }
 
-static struct findings read_trace(const char *path)
+static struct findings read_any_trace(const char *path, bool is_complete)
 {
 	struct timeline *timeline = timeline__new(NULL);
 	struct findings findings = {};
@@ -139,11 +145,36 @@ static struct findings read_trace(const char *path)
 
 	assert_int_equal(open_as_trace(path, &reader), 0);
 	assert_int_equal(timeline__play(timeline, reader, &observer), 0);
-	assert_true(timeline__summary(timeline)->complete);
+	assert_int_equal(timeline__summary(timeline)->complete, is_complete);
 	assert_int_equal(timeline__summary(timeline)->anomalies[ANOMALY_UNNAMED], findings.unnamed);
 	timeline__free(timeline);
 	trace_reader__close(reader);
 	return findings;
+}
+
+static struct findings read_trace(const char *path)
+{
+	return read_any_trace(path, true);
+}
+
+static void break_off(struct destination_options options)
+{
+	struct fixture fixture = { .options = options, .seed = 1 };
+
+	start(&fixture);
+	serve(&fixture, 2 * REQUESTS_PER_ROUND);
+	fixture.has_failed = true;
+	serve(&fixture, 7);
+	stop(&fixture);
+	assert_int_equal(read_any_trace(fixture.path, !options.rotate_bytes).tasks,
+			 2 * REQUESTS_PER_ROUND + 7);
+	clean_up(&fixture);
+}
+
+static void a_failed_capture_keeps_its_pending_rounds(void **state)
+{
+	break_off((struct destination_options){ .flight_bytes = 1 << 20 });
+	break_off((struct destination_options){ .rotate_bytes = 1 << 20 });
 }
 
 static void one_slow_request_in_a_million_fires_after_100_wraps(void **state)
@@ -250,6 +281,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_slow_request_in_a_million_fires_after_100_wraps),
+		cmocka_unit_test(a_failed_capture_keeps_its_pending_rounds),
 		cmocka_unit_test(a_flood_of_names_is_cut_and_spares_the_others),
 	};
 

@@ -220,7 +220,7 @@ static int write_chunk(void *context, const struct chunk *chunk)
 static int close_flight(struct destination *destination, u64 *size)
 {
 	struct flight *flight = container_of(destination, struct flight, destination);
-	int err = 0;
+	int err = rounds__flush(&flight->rounds);
 
 	finish_dump(flight);
 	*size = 0;

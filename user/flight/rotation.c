@@ -87,7 +87,8 @@ static int write_chunk(void *context, const struct chunk *chunk)
 static int close_rotation(struct destination *destination, u64 *size)
 {
 	struct rotation *rotation = container_of(destination, struct rotation, destination);
-	int err = close_trace_writer(&rotation->writer);
+	int flush_err = rounds__flush(&rotation->rounds);
+	int err = close_trace_writer(&rotation->writer) ?: flush_err;
 
 	if (rotation->parts && rotation->files->number)
 		log_note("earlier parts: %" PRIu64 ", of which the latest is %s.%" PRIu64,

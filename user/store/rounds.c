@@ -102,14 +102,17 @@ static bool split_off_stragglers(struct rounds *rounds, const struct chunk *chun
 static int close_round(struct rounds *rounds)
 {
 	struct round *settled = rounds->closed;
+	int err;
 
 	/* A file may end with the settled round, and must have the names that those use. */
-	if (rounds->has_stragglers)
+	if (rounds->has_stragglers && rounds->open && settled)
 		move_definitions(&rounds->open->list, &settled->list);
 	rounds->has_stragglers = false;
 	rounds->closed = rounds->open;
 	rounds->open = NULL;
-	return settled ? rounds->take(rounds->context, settled) : 0;
+	err = settled ? rounds->take(rounds->context, settled) : 0;
+	rounds->has_failed |= err != 0;
+	return err;
 }
 
 int rounds__add(struct rounds *rounds, const struct chunk *chunk)
@@ -132,6 +135,15 @@ int rounds__add(struct rounds *rounds, const struct chunk *chunk)
 	round->is_last = header->kind == CHUNK_END;
 	err = close_round(rounds);
 	return err ?: header->kind == CHUNK_END ? close_round(rounds) : 0;
+}
+
+int rounds__flush(struct rounds *rounds)
+{
+	int err = 0;
+
+	while (!rounds->has_failed && (rounds->closed || rounds->open))
+		err = close_round(rounds);
+	return err;
 }
 
 void rounds__deinit(struct rounds *rounds)

@@ -38,8 +38,11 @@ struct rounds {
 	struct round *closed; /* it waits for stragglers */
 	struct round *open;
 	bool has_stragglers; /* have gone from the open round to the closed one */
+	bool has_failed;     /* `take` has */
 	struct decoder *decoder;
 };
 
 int rounds__add(struct rounds *rounds, const struct chunk *chunk);
+/* Hands over what is pending when a session breaks off before its CHUNK_END. */
+int rounds__flush(struct rounds *rounds);
 void rounds__deinit(struct rounds *rounds);
