@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* `info --json`. */
 #include "cli/info.h"
-#include "cli/losses.h"
 #include "cli/reading.h"
 #include "export/words.h"
 #include "util/json.h"
@@ -84,7 +83,9 @@ void info__print_json(struct output *out, struct info *info)
 	json__unsigned(&json, "blocking_stacks", summary->blocking_stacks);
 	json__unsigned(&json, "samples", summary->samples);
 	json__unsigned(&json, "sample_hz", summary->host.sample_hz);
-	json__unsigned(&json, "lost_events", lost_events(summary->lost));
+	json__unsigned(&json, "lost_events",
+		       summary->lost[LOSS_ITT] + summary->lost[LOSS_SCHED] +
+			       summary->lost[LOSS_UNREAD]);
 	json__open(&json, "lost", '{');
 	for (int what = 0; what < LOSS_KINDS; what++)
 		json__unsigned(&json, loss_word(what), summary->lost[what]);

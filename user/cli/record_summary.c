@@ -24,7 +24,7 @@ void show_record_progress(const struct record_options *options, const struct tal
 		   " s: %s ITT events, %s scheduler events, %s lost, %s (Ctrl-C stops)",
 		   elapsed / NS_PER_S, format_count(tally->itt_events).text,
 		   format_count(tally->sched_events).text,
-		   format_count(lost_events(tally->lost)).text, format_size(file_size).text);
+		   format_count(lost_of_any_kind(tally->lost)).text, format_size(file_size).text);
 }
 
 static void explain_loss(const struct session_result *result)
@@ -136,7 +136,7 @@ void show_record_summary(const struct record_options *options, const struct sess
 	log_note("recorded %s ITT events and %s scheduler events in %s, %s lost; wrote %s to %s",
 		 format_count(tally->itt_events).text, format_count(tally->sched_events).text,
 		 format_duration(result->duration).text,
-		 format_count(lost_events(tally->lost)).text, format_size(file_size).text,
+		 format_count(lost_of_any_kind(tally->lost)).text, format_size(file_size).text,
 		 is_piped ? "standard output" : options->output);
 	if (options->session.blocking_stacks || options->session.sample_hz)
 		log_note("with %s stacks of blocked threads and %s samples",
