@@ -43,7 +43,8 @@ static char *read_short_thread(char *text, struct named_thread *thread)
 	return digits == bracket ? at : NULL;
 }
 
-static bool scan_state(char **at, u32 *state)
+/* `x_state` is what "x" means: dead from a kernel before 4.14, but parked from the plugin. */
+static bool scan_state(char **at, u32 x_state, u32 *state)
 {
 	static const char letters[] = "SDTtXZPI";
 	u32 number;
@@ -63,7 +64,7 @@ static bool scan_state(char **at, u32 *state)
 		else if (**at == '+')
 			*state |= SWITCH_PREEMPTED;
 		else if (**at == 'x') /* these three are from before Linux 4.14, or the plugin's */
-			*state |= SWITCH_DEAD;
+			*state |= x_state;
 		else if (**at == 'W' || **at == 'N')
 			*state = SWITCH_IDLE;
 		else if (!strchr("RK|", **at))
@@ -84,7 +85,7 @@ static bool read_long_switch(char *text, struct named_thread *prev, u32 *state,
 	*middle = '\0';
 	at = read_thread(text, " prev_pid=", prev);
 	if (!at || !scan_text(&at, " prev_prio=") || !scan_s32(&at, &prev->prio) ||
-	    !scan_text(&at, " prev_state=") || !scan_state(&at, state))
+	    !scan_text(&at, " prev_state=") || !scan_state(&at, SWITCH_DEAD, state))
 		return false;
 	at = read_thread(middle + strlen(" next_comm="), " next_pid=", next);
 	return at && scan_text(&at, " next_prio=") && scan_s32(&at, &next->prio);
@@ -100,7 +101,7 @@ static bool read_short_switch(char *text, struct named_thread *prev, u32 *state,
 			continue;
 		*arrow = '\0';
 		at = read_short_thread(text, prev);
-		return at && scan_text(&at, " ") && scan_state(&at, state) &&
+		return at && scan_text(&at, " ") && scan_state(&at, SWITCH_PARKED, state) &&
 		       read_short_thread(arrow + strlen(" ==> "), next);
 	}
 	return false;
