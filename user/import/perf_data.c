@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include "import/perf_loss.h"
 #include "import/perf_script.h"
 #include "util/file.h"
 #include "util/log.h"
@@ -123,7 +124,7 @@ int import_perf_data(const char *path, const char *name, struct chunk_sink sink,
 		}
 	}
 	err = err ?: finish_perf(&decoding);
-	err = err ?: perf_script__finish(script, evidence);
+	err = err ?: perf_script__finish(script, perf_data_total_loss(path), evidence);
 	perf_script__free(script);
 	free(text_name);
 	close_fd(&decoding.text_fd);

@@ -165,6 +165,7 @@ static bool on_lost_record(struct perf_sched_text *sched, const struct origin *o
 	text = strstr(text, "lost ");
 	if (!text || !scan_text(&text, "lost ") || !scan_u64(&text, &count))
 		return false;
+	sched->lost += MIN(count, UINT32_MAX);
 	/* Events of all kinds share a buffer, so any may be among the lost. */
 	if (has_switches(sched)) {
 		transcript__lose(sched->transcript, origin->cpu, count);
@@ -177,6 +178,20 @@ static bool on_lost_record(struct perf_sched_text *sched, const struct origin *o
 	if (loss.head.time)
 		transcript__add_loss(sched->transcript, &loss);
 	return true;
+}
+
+void perf_sched_text__settle_loss(struct perf_sched_text *sched, u64 total)
+{
+	struct record_loss loss = {
+		.head = { RECORD_HEAD(RECORD_LOSS, loss), .time = sched->last_time },
+		.what = has_switches(sched) ? LOSS_SCHED : LOSS_STACK,
+		.until = sched->last_time,
+	};
+
+	if (total <= sched->lost || !sched->last_time)
+		return;
+	loss.count = MIN(total - sched->lost, UINT32_MAX);
+	transcript__add_loss(sched->transcript, &loss);
 }
 
 bool perf_sched_text__record(struct perf_sched_text *sched, const struct origin *origin, char *text)

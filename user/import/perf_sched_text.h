@@ -15,6 +15,7 @@ struct perf_sched_text {
 	struct map places;   /* whether each thread is on a CPU */
 	u64 switches;	     /* of the tracepoint */
 	u64 missed_arrivals; /* threads that left a CPU twice in a row */
+	u64 lost;
 	u64 last_time;
 	bool has_idle_switch;
 	bool has_thread_switches; /* PERF_RECORD_SWITCH */
@@ -29,6 +30,8 @@ bool perf_sched_text__record(struct perf_sched_text *sched, const struct origin 
 			     char *text);
 bool perf_sched_text__tracepoint(struct perf_sched_text *sched, const struct origin *origin,
 				 const char *system, const char *name, char *text);
+/* Counts, at the last event, the part of `total` that no PERF_RECORD_LOST has told of. */
+void perf_sched_text__settle_loss(struct perf_sched_text *sched, u64 total);
 /* Whether the text of a sched_switch says that the thread waits for more than a CPU. */
 bool switch_text_blocks(const char *text);
 /* The host fact `sched`. Warns, about `name`, of what the recording lacks. */

@@ -318,9 +318,10 @@ static int write_facts(struct perf_script *script)
 	return err;
 }
 
-int perf_script__finish(struct perf_script *script, struct clock_evidence *evidence)
+int perf_script__finish(struct perf_script *script, u64 total_loss, struct clock_evidence *evidence)
 {
 	end_event(script);
+	perf_sched_text__settle_loss(&script->sched, total_loss);
 	if (!script->sched.last_time)
 		return fail(EINVAL, "%s holds no events; record for longer, or at a higher rate",
 			    script->name);
@@ -370,7 +371,7 @@ int import_perf_script(const char *path, const char *name, struct chunk_sink sin
 	if (fd < 0)
 		return fail(errno, "cannot open %s: %s", name, strerror(errno));
 	script = perf_script__new(name, sink);
-	err = perf_script__read(script, fd, name) ?: perf_script__finish(script, evidence);
+	err = perf_script__read(script, fd, name) ?: perf_script__finish(script, 0, evidence);
 	perf_script__free(script);
 	close(fd);
 	return err;

@@ -13,4 +13,6 @@ struct perf_script;
 struct perf_script *perf_script__new(const char *recording_name, struct chunk_sink sink);
 void perf_script__free(struct perf_script *script);
 int perf_script__read(struct perf_script *script, int fd, const char *text_name);
-int perf_script__finish(struct perf_script *script, struct clock_evidence *evidence);
+/* `total_loss` is perf's own count of lost events, or 0 if that is not known. */
+int perf_script__finish(struct perf_script *script, u64 total_loss,
+			struct clock_evidence *evidence);
