@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <getopt.h>
+#include <sys/stat.h>
 
 #include "cli/losses.h"
 #include "import/open.h"
@@ -252,6 +253,19 @@ static bool has_process(const struct timeline *timeline, u32 pid)
 	return false;
 }
 
+/* It depends on what made the trace. */
+static const char *loss_advice(const char *path, const struct host *host)
+{
+	static const char own_command[] = "seatrace record ";
+	struct stat status;
+
+	if (!stat(path, &status) && S_ISDIR(status.st_mode))
+		return "check that the program could write its folder, and that the disk had room";
+	if (!strncmp(host->command, own_command, strlen(own_command)))
+		return "record again with a larger --buffer-size";
+	return "record again, and give the tracer that made it larger buffers or more disk space";
+}
+
 static void warn_of_gaps(struct reading *reading)
 {
 	const struct trace_summary *summary = timeline__summary(reading->timeline);
@@ -259,9 +273,8 @@ static void warn_of_gaps(struct reading *reading)
 	char *which = reading->other_path ? xasprintf("%s: ", reading->path) : xstrdup("");
 
 	if (lost)
-		log_warning(
-			"%sthe recording lost %s events, so counts may be low; record again with a larger --buffer-size",
-			which, format_count(lost).text);
+		log_warning("%sthe recording lost %s events, so counts may be low; %s", which,
+			    format_count(lost).text, loss_advice(reading->path, &summary->host));
 	/* Stray ends are normal: any recording of a running process starts inside some tasks. */
 	for (int i = 0; i < ANOMALIES; i++)
 		if (summary->anomalies[i] && i != ANOMALY_STRAY_END)
