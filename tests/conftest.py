@@ -13,7 +13,7 @@ pytest.register_assert_rewrite("harness")
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the second tier")
-    parser.addoption("--quick", action="store_true", help="guests run only the marked tests")
+    parser.addoption("--quick", action="store_true", help="leave out what CI has no time for")
     parser.addoption("--guest", action="store_true", help="this machine may be changed at will")
 
 
@@ -26,8 +26,7 @@ def is_wanted(item, options):
         return False
     if item.get_closest_marker("only_on_host" if options.guest else "only_in_guest"):
         return False
-    guest = guest_of(item)
-    return not (guest and options.quick and not guest.quick_markers)
+    return not (options.quick and item.get_closest_marker("lengthy"))
 
 
 def pytest_collection_modifyitems(config, items):

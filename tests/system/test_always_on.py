@@ -5,6 +5,7 @@ import json
 import os
 import resource
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,7 @@ from harness import (
     wait_until,
 )
 
+SMALL_FLIGHT = ["--flight", "1K", "--trigger", "request", "--over", "300ms", "-g"]
 MS = 1_000_000
 
 
@@ -56,20 +58,7 @@ def assert_stands_alone(trace):
     assert not any(trace.info["anomalies"].values())
 
 
-def test_one_slow_request_among_a_million(server):
-    options = ["--flight", "1K", "--trigger", "request", "--over", "300ms", "-g"]
-    recorder = attach(server.pid, options=options)
-    witness = attach(server.pid, options=["--sched", "none"])
-    server.ask("backend", "-")
-    server.ask("serve", "-", 900_000)
-    server.ask("slow", "-")
-    server.ask("serve", "-", 99_999)
-    last, whole = recorder.stop(), witness.stop()
-    assert whole.counts["request"] == 1_000_000
-    # In the size that was asked for. A trigger keeps most of a second, so 100 wraps of all that is
-    # held take over a minute: tests/unit/test_flight.c counts those, on made-up time.
-    wraps = whole.info["size_bytes"] // 1024
-    assert wraps >= 100
+def assert_one_dump_names_the_backend(recorder, last):
     assert "dumps: 1 written, 0 lost, 0 suppressed" in last.summary
     (path,) = numbered(recorder)
     dump = Trace(path)
@@ -84,6 +73,37 @@ def test_one_slow_request_among_a_million(server):
     cause = first["causes"][0]
     assert cause["kind"] == "blocked"
     assert (cause["by"]["thread"], cause["by"]["task"]) == ("backend", "compact")
+
+
+def test_one_slow_request_among_a_million(server):
+    recorder = attach(server.pid, options=SMALL_FLIGHT)
+    witness = attach(server.pid, options=["--sched", "none"])
+    server.ask("backend", "-")
+    server.ask("serve", "-", 900_000)
+    server.ask("slow", "-")
+    server.ask("serve", "-", 99_999)
+    last, whole = recorder.stop(), witness.stop()
+    assert whole.counts["request"] == 1_000_000
+    assert whole.info["size_bytes"] >= 100 * 1024
+    assert_one_dump_names_the_backend(recorder, last)
+
+
+@pytest.mark.second_tier
+@pytest.mark.lengthy
+@pytest.mark.only_on_host
+@pytest.mark.patience(600)
+def test_a_buffer_that_wraps_a_hundred_times(server):
+    """With a trigger the buffer keeps about a second, so the million take their time."""
+    recorder = attach(server.pid, options=SMALL_FLIGHT)
+    server.ask("backend", "-")
+    for thousand in range(1000):
+        if thousand == 900:
+            server.ask("slow", "-")
+        server.ask("serve", "-", 1000 - (thousand == 900))
+        time.sleep(0.15)
+    last = recorder.stop()
+    assert 0 < 100 * last.counts["request"] <= 1_000_000
+    assert_one_dump_names_the_backend(recorder, last)
 
 
 def test_hung_task_fires_once(server):

@@ -13,7 +13,7 @@ GUESTS = [
     Guest("6.1-one-of-8-offline", "6.1", 8, "maxcpus=7 tsc=reliable", "on_many_cpus"),
     Guest("6.1-preempt", "6.1", 2, "preempt=full", f"({MARKED}) and not in_one_guest"),
     Guest("6.12", "6.12", 2, "tsc=reliable", MARKED),
-    Guest("6.1", "6.1", 2, "tsc=reliable"),
+    pytest.param(Guest("6.1", "6.1", 2, "tsc=reliable"), marks=pytest.mark.lengthy),
 ]
 
 

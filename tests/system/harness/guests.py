@@ -25,7 +25,7 @@ class Guest:
     kernel: str
     cpus: int
     arguments: str
-    quick_markers: str = ""  # what it runs with --quick; without any it does not start
+    quick_markers: str = ""  # what it runs with --quick
 
     @property
     def logs(self) -> Path:
