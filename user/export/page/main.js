@@ -45,7 +45,7 @@ function drawFacts({ trace }) {
 	const warnings = [
 		trace.complete ? "" : "The trace is cut off or damaged. This is what could be read.",
 		loss && `The recording lost ${loss}, so counts may be low. ` +
-			"Record again with a larger --buffer-size.",
+			"Record again with larger buffers.",
 		filter && `This is only part of the trace: ${filter}`,
 	];
 
