@@ -66,6 +66,7 @@ def stall(*arguments):
     return recorder, os.fdopen(read_end, "rb")
 
 
+@pytest.mark.only_on_host
 def test_stalled_output_costs_counted_events_and_bounded_memory():
     tasks = 16_000_000
     script = f'"$0" irregular 1 {tasks} && touch done'
