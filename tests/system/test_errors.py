@@ -3,12 +3,11 @@
 
 import os
 import re
-import signal
 from pathlib import Path
 
 import pytest
 
-from harness import NOBODY, TOP, Recorder, Server, program, seatrace
+from harness import NOBODY, TOP, Server, seatrace
 
 AS_NOBODY = {"user": NOBODY.pw_uid, "group": NOBODY.pw_gid, "extra_groups": []}
 
@@ -119,17 +118,3 @@ def test_wrong_usage(arguments, saying):
 def test_output_with_no_name(command):
     sample = TOP / "tests/samples/v1/flight.data"
     assert_refused(*command.split(), "", sample, status=1, saying="output is empty")
-
-
-def test_readers_warn_of_lost_stacks():
-    options = ("-g", "--sched", "target", "--buffer-size", "1M")
-    recorder = Recorder(*options, "--", program("stacks"), "storm")
-    recorder.process.stdout.readline()
-    recorder.process.send_signal(signal.SIGSTOP)
-    print(file=recorder.process.stdin, flush=True)
-    recorder.process.stdout.readline()
-    recorder.process.send_signal(signal.SIGCONT)
-    trace = recorder.wait()
-    assert trace.info["lost"]["stack"] > 0
-    said = seatrace("export", trace.path, "-f", "folded", "-o", "out").stderr
-    assert f"lost {sum(trace.info['lost'].values()):,} events" in said

@@ -153,6 +153,8 @@ def test_lost_stacks_are_counted():
     assert trace.info["blocking_stacks"] + lost == sum(it["pid"] == pid for it in sleeps)
     assert f"lost {lost:,} stacks" in trace.summary
     assert f"stacks: {lost:,}" in seatrace("info", trace.path).stdout
+    said = seatrace("export", trace.path, "-f", "folded", "-o", "out").stderr
+    assert f"lost {sum(trace.info['lost'].values()):,} events" in said
 
 
 @pytest.mark.parametrize("option", ["-g", "-F99"])

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* The flight recorder, fed with minutes of made-up rounds, which a real program takes too long for.
+/*
+ * The flight recorder, fed with minutes of made-up rounds, which a real program takes too long for.
  */
 #include "flight/destination.h"
 #include "import/open.h"

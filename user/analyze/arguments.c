@@ -70,7 +70,8 @@ static bool write_from_text(struct output *out, const struct span *span, const s
 	if (strcmp(key, "shape") != 0 ||
 	    strncmp(span->label->domain, ONEDNN_DOMAIN, strlen(ONEDNN_DOMAIN)) != 0)
 		return false;
-	/* A line that was cut has lost its last field. What is left still tells primitives apart.
+	/*
+	 * A line that was cut has lost its last field. What is left still tells primitives apart.
 	 */
 	if (value->truncated)
 		output__value(out, value);

@@ -8,7 +8,8 @@
 #define BREAKDOWN_MAX_ROWS 65536
 #define BREAKDOWN_MAX_DEPTH 128
 
-/* `by_caller` and `argument` exclude each other: a caller's arguments may come after its callees.
+/*
+ * `by_caller` and `argument` exclude each other: a caller's arguments may come after its callees.
  */
 struct breakdown_options {
 	bool by_caller;

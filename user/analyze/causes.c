@@ -110,8 +110,10 @@ static s64 charge_holders(struct inquiry *inquiry, const struct thread *thread,
 
 		part.start = part.end;
 		part.end = at.stretch.end;
-		/* Moves between run queues are not recorded, but a thread does not wait on an idle
-		 * one. */
+		/*
+		 * Moves between run queues are not recorded, but a thread does not wait on an idle
+		 * one.
+		 */
 		if (!holder->tid && cpu != stretch.next_cpu)
 			part.start = charge_holders(inquiry, thread, part, stretch.next_cpu);
 		if (part.start == part.end)

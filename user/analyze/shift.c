@@ -27,7 +27,8 @@ static int compare_reals(const void *a, const void *b)
 	return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* Of the half whose totals are in the middle: outliers do not count, and the states still add up.
+/*
+ * Of the half whose totals are in the middle: outliers do not count, and the states still add up.
  */
 static struct state_times middle_mean(const struct observations *side)
 {

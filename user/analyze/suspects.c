@@ -270,7 +270,8 @@ static void rank_row(struct row *row, bool by_duration, ranking *ranks)
 		s64 duration = instance__ns(&suspect->instance);
 
 		suspect->is_outlier = row->usual.count && duration - typical > margin;
-		/* Pools and main loops are open when a trace ends, and nothing is wrong with that.
+		/*
+		 * Pools and main loops are open when a trace ends, and nothing is wrong with that.
 		 */
 		if (suspect->instance.is_cut && !suspect->is_outlier &&
 		    (row->usual.count || !by_duration))

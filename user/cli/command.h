@@ -27,7 +27,8 @@ int doctor_main(int argc, char **argv);
 
 /* Says what is wrong and where the command's help is. Returns STATUS_USAGE. */
 int usage_error(const char *command, const char *format, ...) printf_like(2, 3);
-/* Takes optarg for an option that selects, where the last of several would silently hide the rest.
+/*
+ * Takes optarg for an option that selects, where the last of several would silently hide the rest.
  */
 int take_once(const char *command, const char *name, const char **value);
 /*

@@ -32,8 +32,10 @@ struct held_slice {
 	s64 time;
 	byte_vec fields; /* of its first event */
 	size_t counted_bytes;
-	/* Nested tasks with the same start. Only the order in the file tells Perfetto which is
-	 * outer. */
+	/*
+	 * Nested tasks with the same start. Only the order in the file tells Perfetto which is
+	 * outer.
+	 */
 	struct held_queue followers;
 };
 

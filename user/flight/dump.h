@@ -7,8 +7,10 @@
 
 struct dump;
 
-/* Of the rounds from `oldest` on, which must follow the past. It takes over `reason`, which is NULL
- * for the last one: that becomes FILE. */
+/*
+ * Of the rounds from `oldest` on, which must follow the past. It takes over `reason`, which is NULL
+ * for the last one: that becomes FILE.
+ */
 struct dump *dump__start(struct trace_files *files, struct past *past, struct round *oldest,
 			 const char *const *facts, char *reason);
 bool dump__is_done(const struct dump *dump);

@@ -31,7 +31,8 @@ bool is_perf_data(const u8 *start, size_t size)
 
 static int start_perf(struct decoding *decoding, const char *path)
 {
-	/* Asking for a field that some event lacks is an error, so the defaults are only added to.
+	/*
+	 * Asking for a field that some event lacks is an error, so the defaults are only added to.
 	 */
 	static const char *const arguments[] = {
 		"perf",

@@ -134,7 +134,8 @@ static bool on_task_record(struct perf_sched_text *sched, const struct origin *o
 		thread.comm = NULL;
 		transcript__describe(sched->transcript, &thread, false);
 	} else if (is_fork) {
-		/* The line's own columns show the child in some versions, and the parent in others.
+		/*
+		 * The line's own columns show the child in some versions, and the parent in others.
 		 */
 		own.current = (struct named_thread){};
 		if (!scan_text(&text, "):(") || !scan_ids(&text, ":", &own.current))

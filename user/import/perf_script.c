@@ -104,7 +104,8 @@ static void read_sample(struct perf_script *script, const struct perf_line *line
 	enum perf_timer timer = perf_timer__of(line->event);
 	struct perf_frame frame;
 
-	/* Without its name, an event is taken for the header's timer, or else for perf's default.
+	/*
+	 * Without its name, an event is taken for the header's timer, or else for perf's default.
 	 */
 	for (u32 i = PERF_TIMER_NONE + 1; !*line->event && !timer && i < PERF_TIMERS; i++)
 		if (script->header.hz[i])

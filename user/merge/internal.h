@@ -42,7 +42,8 @@ struct input {
 	u32 rank; /* of two copies of an event, the one with the lower rank is kept */
 
 	struct boot *boot;
-	/* The parts and dumps of one recording all point at the first. Others point at themselves.
+	/*
+	 * The parts and dumps of one recording all point at the first. Others point at themselves.
 	 */
 	const struct input *recording;
 	bool has_siblings;

@@ -25,7 +25,8 @@ int trace_instance__make(struct trace_instance *instance, u32 bytes_per_cpu);
 /* The caller must have closed what it opened there. */
 void trace_instance__remove(struct trace_instance *instance);
 int trace_instance__set(struct trace_instance *instance, const char *file, const char *value);
-/* Returns the kernel's number for the tracepoint, and its format for free(); or a negative errno.
+/*
+ * Returns the kernel's number for the tracepoint, and its format for free(); or a negative errno.
  */
 int trace_instance__enable(struct trace_instance *instance, const char *system, const char *name,
 			   char **format);

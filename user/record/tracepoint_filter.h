@@ -12,7 +12,8 @@ struct tracepoint_filter {
 	struct trace_instance *instance;
 	u32 fork_type;	  /* the kernel's number for sched_process_fork, or 0 */
 	u32 child_offset; /* in its records */
-	/* What has got on the list in this round and in the one before, and may have ended since.
+	/*
+	 * What has got on the list in this round and in the one before, and may have ended since.
 	 */
 	struct map recent[2];
 };

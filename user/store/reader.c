@@ -190,7 +190,8 @@ int trace_reader__next(struct trace_reader *reader, u32 kinds, struct chunk *chu
 			reader->saw_end = header->kind == CHUNK_END;
 		} else if (!result &&
 			   (is_wanted || next > reader->end || !is_boundary(reader, next))) {
-			/* Bytes may be missing from this chunk, and the next one start within it.
+			/*
+			 * Bytes may be missing from this chunk, and the next one start within it.
 			 */
 			result = resynchronize(reader);
 			continue;

@@ -112,7 +112,8 @@ static void begin_batch(struct timeline *timeline, struct batch_cursor *cursor)
 	cursor->image->last_used = MAX(cursor->image->last_used, cursor->latest);
 	if (cursor->new_name)
 		timeline__set_own_name(timeline, cursor->new_name);
-	/* Ends and begins are missing here, so what is open must not be paired with what follows.
+	/*
+	 * Ends and begins are missing here, so what is open must not be paired with what follows.
 	 */
 	if (record->sequence != thread->next_sequence) {
 		timeline__cut_tasks(timeline, thread, thread->last_event_time);

@@ -168,7 +168,8 @@ static struct queued_batch *find_place(struct budget *budget, const struct queue
 {
 	struct queued_batch *at = queue->last;
 
-	/* A thread that moves between CPUs has each chunk's batches fall among another's, in order.
+	/*
+	 * A thread that moves between CPUs has each chunk's batches fall among another's, in order.
 	 */
 	if (queue->newest && queue->newest->cursor.latest <= time && time < at->cursor.latest) {
 		for (at = queue->newest; at->later->cursor.latest <= time; at = at->later)

@@ -136,7 +136,8 @@ struct point {
 	u32 detail;
 	struct entity_id id;
 	struct entity_id other_id;
-	/* The names that the two ids go by, for a relation and for metadata that renames; or NULL.
+	/*
+	 * The names that the two ids go by, for a relation and for metadata that renames; or NULL.
 	 */
 	const struct label *id_label;
 	const struct label *other_label;
@@ -224,7 +225,8 @@ struct state_span {
 	s64 end;
 	u32 cpu;	  /* where it ran, or where it runs next, or NO_CPU */
 	u32 switch_state; /* how it last left a CPU */
-	/* For STATE_BLOCKED: how it ended. `waker` is NULL for an interrupt, and if none was seen.
+	/*
+	 * For STATE_BLOCKED: how it ended. `waker` is NULL for an interrupt, and if none was seen.
 	 */
 	enum wake_context context;
 	const struct thread *waker;

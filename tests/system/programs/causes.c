@@ -201,7 +201,8 @@ static void disk(void)
 	/* Unlike /tmp, this is never in memory. */
 	char path[] = "/var/tmp/seatrace-test-XXXXXX";
 
-	/* Large direct writes take little CPU time, and leave few gaps for a hypervisor to steal.
+	/*
+	 * Large direct writes take little CPU time, and leave few gaps for a hypervisor to steal.
 	 */
 	file = mkostemp(path, O_DIRECT);
 	require(file >= 0 && !unlink(path));

@@ -36,7 +36,8 @@ static inline void take_precedence(void)
 	require(!setpriority(PRIO_PROCESS, 0, -20));
 }
 
-/* A thread keeps its CPU until it blocks, or one of a higher priority wakes. Children inherit it.
+/*
+ * A thread keeps its CPU until it blocks, or one of a higher priority wakes. Children inherit it.
  */
 static inline void take_turns(int priority)
 {
