@@ -348,6 +348,52 @@ static void another_recorder_adds_and_takes_nothing(void **state)
 		check(seed, seed % 3, seed % ROUNDS, false);
 }
 
+/* The worker hits one tracepoint each millisecond, from `first` to `last`. */
+static void write_hits(struct recording *recording, u32 first, u32 last, s64 delay, u8 flags)
+{
+	struct made_up_trace trace = { .writer = new_file(recording) };
+
+	made_up__begin_into(&trace, trace_writer__sink(&trace.writer), "");
+	for (u32 i = first; i <= last; i++) {
+		u64 words[sizeof(struct record_tracepoint) / 8 + 1];
+		struct record_tracepoint *hit = (void *)words;
+
+		*hit = (struct record_tracepoint){
+			.head = { RECORD_HEAD(RECORD_TRACEPOINT, words), WORKER,
+				  MADE_UP_START + i * NS_PER_MS + delay },
+			.size = sizeof(struct tracepoint_common),
+		};
+		*(struct tracepoint_common *)hit->data =
+			(struct tracepoint_common){ .flags = flags };
+		assert_int_equal(chunk_builder__add(&trace.cpus[1], &hit->head), 0);
+		end_round(&trace, (i + 1) * NS_PER_MS);
+	}
+	close(made_up__end(&trace, (last + 1) * NS_PER_MS - NS_PER_US));
+}
+
+static u64 hits_after_joining(u32 last_of_one, u32 first_of_other, s64 delay, u8 flags)
+{
+	struct recording recording = { .folder = xasprintf("%s/hits-XXXXXX", temporary_folder()) };
+	u64 count;
+
+	assert_non_null(mkdtemp(recording.folder));
+	write_hits(&recording, 1, last_of_one, 0, 0);
+	write_hits(&recording, first_of_other, 10, delay, flags);
+	join(&recording, 2);
+	count = content_of(recording.paths.items[2]).counts[RECORD_TRACEPOINT];
+	forget(&recording);
+	return count;
+}
+
+static void a_hit_counts_once_whatever_came_between_two_tracers(void **state)
+{
+	const u8 need_resched = 4;
+
+	assert_int_equal(hits_after_joining(6, 3, NS_PER_US, need_resched), 10);
+	assert_int_equal(hits_after_joining(6, 3, 500 * NS_PER_US, 0), 10);
+	assert_int_equal(hits_after_joining(6, 7, 500 * NS_PER_US, 0), 10);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -355,6 +401,7 @@ int main(void)
 		cmocka_unit_test(dumps_that_overlap_join_exactly),
 		cmocka_unit_test(files_join_exactly_in_two_steps),
 		cmocka_unit_test(another_recorder_adds_and_takes_nothing),
+		cmocka_unit_test(a_hit_counts_once_whatever_came_between_two_tracers),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,6 +36,13 @@ struct sighting {
 	VEC(u32) outdone;      /* the sources of the other copies */
 };
 
+/* A thread's latest tracepoint. */
+struct hit {
+	u64 key;
+	s64 time;
+	const struct input *lone_witness; /* NULL once it has a copy */
+};
+
 struct repeats {
 	struct merger *merger;
 	struct decoder *decoder;
@@ -45,6 +52,7 @@ struct repeats {
 	struct map newest; /* sightings, by key */
 	struct sighting *first, *last;
 	s64 window;
+	struct map latest_hits; /* by tid */
 	struct calls calls;
 };
 
@@ -78,6 +86,16 @@ static void forget_before(struct repeats *repeats, s64 time)
 	}
 }
 
+/* Without its flags, which an interrupt between two tracers can change. */
+static u64 hash_tracepoint(const struct record_tracepoint *record)
+{
+	size_t size = record__size(&record->head) - sizeof(*record);
+	size_t skip = MIN(size, sizeof(struct tracepoint_common));
+
+	return hash_bytes((u64[]){ record->format, hash_bytes(record->data + skip, size - skip) },
+			  2 * sizeof(u64));
+}
+
 /* Of what every tracer tells of an event. */
 static u64 key_of(const struct record *record, u32 cpu)
 {
@@ -89,6 +107,9 @@ static u64 key_of(const struct record *record, u32 cpu)
 		/* sched_wakeup fires on another CPU than sched_waking, for the same wake-up. */
 		parts[1] = ((const struct record_wake *)record)->woken_tid;
 		parts[2] = 0;
+	} else if (record->kind == RECORD_TRACEPOINT &&
+		   record__as(record, struct record_tracepoint)) {
+		parts[3] = hash_tracepoint((const struct record_tracepoint *)record);
 	} else if ((record->kind < RECORD_FORK || record->kind > RECORD_EXISTS) &&
 		   record->kind != RECORD_SAMPLE && record->kind != RECORD_BLOCKING) {
 		parts[3] = hash_bytes(record + 1, record__size(record) - sizeof(*record));
@@ -162,7 +183,7 @@ static void keep_better(struct repeats *repeats, struct sighting *seen, struct r
 	seen->source = MIN(source, seen->source);
 }
 
-static void pair_with_copy(struct repeats *repeats, const struct open_chunk *chunk, u64 key)
+static bool pair_with_copy(struct repeats *repeats, const struct open_chunk *chunk, u64 key)
 {
 	u32 source = chunk->header.source, tries = MAX_CANDIDATES;
 
@@ -170,10 +191,34 @@ static void pair_with_copy(struct repeats *repeats, const struct open_chunk *chu
 	     seen = seen->older) {
 		if (may_have_copy(repeats, input_of(repeats, source), seen)) {
 			keep_better(repeats, seen, chunk->next, source);
-			return;
+			return true;
 		}
 	}
+	return false;
+}
+
+/*
+ * However long a thread is held up between two tracers, it hits nothing else. So a hit that one of
+ * them has just shown alone, while both were recording, is this one.
+ */
+static void look_at_tracepoint(struct repeats *repeats, const struct open_chunk *chunk, u64 key)
+{
+	const struct input *input = input_of(repeats, chunk->header.source);
+	struct hit *latest = spending__entry(input->spending, &repeats->latest_hits,
+					     chunk->next->tid, sizeof(*latest));
+	const struct input *other = latest->lone_witness;
+	s64 time = chunk->node.key;
+
+	latest->lone_witness = NULL;
+	if (pair_with_copy(repeats, chunk, key))
+		return;
+	if (other && other->recording != input->recording && latest->key == key &&
+	    input->merged_start <= latest->time && time <= other->merged_end) {
+		drop(repeats, chunk->next, chunk->header.source);
+		return;
+	}
 	add_sighting(repeats, chunk, key);
+	*latest = (struct hit){ key, time, input };
 }
 
 static int look_at(struct repeats *repeats, const struct open_chunk *chunk)
@@ -186,8 +231,11 @@ static int look_at(struct repeats *repeats, const struct open_chunk *chunk)
 	if (is_in_a_sibling(repeats, chunk, key) ||
 	    (is_call && !calls__admit(&repeats->calls, input, (struct record_call *)record)))
 		drop(repeats, record, chunk->header.source);
-	else if (!is_call && record->kind != RECORD_SAMPLE) /* runs.c has chosen the sampler */
-		pair_with_copy(repeats, chunk, key);
+	else if (record->kind == RECORD_TRACEPOINT)
+		look_at_tracepoint(repeats, chunk, key);
+	/* runs.c has chosen the sampler. */
+	else if (!is_call && record->kind != RECORD_SAMPLE && !pair_with_copy(repeats, chunk, key))
+		add_sighting(repeats, chunk, key);
 	return spending__check(input->spending, input->reader);
 }
 
@@ -279,6 +327,7 @@ void repeats__free(struct repeats *repeats)
 		free(container_of(*node, struct open_chunk, node));
 	vec_free(&repeats->chunks.nodes);
 	map__free(&repeats->newest);
+	map__free_values(&repeats->latest_hits);
 	calls__deinit(&repeats->calls);
 	chunk_builder__deinit(&repeats->builder);
 	decoder__free(repeats->decoder);
