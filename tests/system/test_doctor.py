@@ -73,6 +73,7 @@ def test_without_root_or_a_folder():
     assert_says(checks["temporary_folder"], "failed", "/missing", "TMPDIR")
 
 
+@pytest.mark.usefixtures("tracefs")
 def test_fewest_capabilities():
     checks = doctor(prefix=nobody_with(*LEAST))
     assert_says(checks["uprobes"], "ok")
