@@ -2,6 +2,7 @@
 """Gives each system test an empty folder and a clean environment, and ends what it started."""
 
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,12 @@ from harness import processes
 
 # Keeps time-sync lines out of the machine's own ftrace buffer, in fixtures of any scope.
 os.environ["SEATRACE_TRACE_MARKER"] = "/dev/null"
+
+# `&` in a script and nohup ignore these, and so would all that a test starts. A handler is not
+# inherited.
+for ignored in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(ignored) == signal.SIG_IGN:
+        signal.signal(ignored, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
