@@ -35,7 +35,7 @@ FOREIGN = {
     "in-other-tracers": "-c",
     "merge": "-t -l -N -R --ts-diff -C -k --header --ns --switch-events --sample-cpu",
     "seapi": "--memory --ring --cuts --bindir --ssh",
-    "testing": "--guest --scratch",
+    "testing": "--guest --quick --scratch",
 }
 
 
