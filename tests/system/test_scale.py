@@ -23,11 +23,24 @@ from harness import (
     wait_until,
 )
 
+EVENTS_IN_A_BATCH = 2048  # at most
+
+
+def may_refuse_task_storage():
+    """See "Loss" in docs/recording.md."""
+    is_preemptible = "preempt=full" in Path("/proc/cmdline").read_text().split()
+    return is_preemptible and os.uname().release.startswith("6.1.")
+
 
 def test_sixty_four_threads_flat_out():
     trace = record(program("crowd"), "regular", 64, 78_128)
-    assert trace.info["lost_events"] == 0
-    assert trace.counts == {"work": 64 * 78_128}
+    lost = trace.info["lost"]
+    if lost["unread"] and may_refuse_task_storage():
+        missing = 2 * 64 * 78_128 - trace.info["itt_events"]
+        assert lost["itt"] <= missing <= lost["unread"] * EVENTS_IN_A_BATCH
+    else:
+        assert trace.info["lost_events"] == 0
+        assert trace.counts == {"work": 64 * 78_128}
 
 
 def test_events_that_hardly_compress():
