@@ -273,6 +273,7 @@ static __always_inline int drain_for_the_last_time(void)
 SEC("fentry/exit_mm_release")
 int on_exit_mm_release(void *ctx)
 {
+	count_if_outlived(bpf_get_current_task_btf());
 	return drain_for_the_last_time();
 }
 
@@ -342,6 +343,7 @@ int BPF_PROG(on_process_exit, struct task_struct *task)
 	drain_for_the_last_time();
 	send_task(&out, task,
 		  (struct task_news){ .kind = RECORD_EXIT, .flags = is_last ? TASK_IS_LAST : 0 });
+	count_if_outlived(task);
 	note_exit(task, is_last);
 	remember_ids(task, is_last);
 	return 0;

@@ -68,9 +68,10 @@ struct cpu_state {
 
 /* Task storage. */
 struct task_state {
-	/* These five hold for the process, in its leader. The recorder sets the first two. */
+	/* These six hold for the process, in its leader. The recorder sets the first two. */
 	bool is_target;
 	bool is_adopted; /* for being in the scope, which its children need not be */
+	bool has_ended;	 /* counted in ended_leaders */
 	u32 is_counted;	 /* in live_children */
 	u32 image;
 	u32 names_sent; /* bytes */

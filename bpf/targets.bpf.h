@@ -147,9 +147,22 @@ static __always_inline void note_exit(struct task_struct *task, bool is_last)
 		bpf_map_delete_elem(&marks_in_transit, &pid);
 	} else if (task->pid == task->tgid) {
 		put_mark_in_transit(task, process);
-		if (!(task->signal->flags & SIGNAL_GROUP_EXIT))
-			__sync_fetch_and_add(&ended_leaders, 1);
 	}
+}
+
+/* For the first hook of an exit: by the last, the other threads may have run to their end. */
+static __always_inline void count_if_outlived(struct task_struct *task)
+{
+	struct task_state *process;
+
+	if (task->pid != task->tgid || !task->signal->live.counter ||
+	    task->signal->flags & SIGNAL_GROUP_EXIT)
+		return;
+	process = find_state(task);
+	if (!process || !process->is_target || process->is_adopted || process->has_ended)
+		return;
+	process->has_ended = true;
+	__sync_fetch_and_add(&ended_leaders, 1);
 }
 
 /* For a leader that ended before the recording began. */

@@ -22,8 +22,9 @@ def with_faults(**variables):
 
 
 @pytest.mark.also_in_guest
-def test_probes_that_lapse_with_the_main_thread_count_as_loss():
-    trace = record(program("family"), "main-ends-first", options=NO_CHILDREN)
+@pytest.mark.parametrize("scenario", ["main-ends-first", "main-ends-slowly"])
+def test_probes_that_lapse_with_the_main_thread_count_as_loss(scenario):
+    trace = record(program("family"), scenario, options=NO_CHILDREN)
     assert trace.counts["main"] == 1000
     assert trace.info["lost"]["unread"] >= 1
     assert trace.summary.count(LAPSED) == 1

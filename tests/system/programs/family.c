@@ -100,6 +100,19 @@ static void main_ends_first(void)
 	pthread_exit(NULL);
 }
 
+/* The survivor can run to its end before the kernel has reported that of the main thread. */
+static void main_ends_slowly(void)
+{
+	struct sched_param urgent = { .sched_priority = 1 };
+	pthread_t survivor;
+
+	keep_to_this_cpu();
+	emit_and_tell("main", TASKS);
+	survivor = start_thread(outlive, (void *)pthread_self());
+	require(!pthread_setschedparam(survivor, SCHED_FIFO, &urgent));
+	pthread_exit(NULL);
+}
+
 static void *work_hard(void *name)
 {
 	emit_and_tell(name, 5 * TASKS);
@@ -127,6 +140,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{ "daemon", daemonizes },
 		{ "short-threads", short_threads },
 		{ "main-ends-first", main_ends_first },
+		{ "main-ends-slowly", main_ends_slowly },
 		{ "crowded-threads", crowded_threads },
 	};
 
