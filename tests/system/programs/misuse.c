@@ -229,11 +229,18 @@ static void set_timer(int microseconds)
 	require(!setitimer(ITIMER_REAL, &timer, NULL));
 }
 
+/* On a slow machine handlers follow without a pause, and one interrupted call has room for few. */
+#define MAX_SIGNALS_IN_A_ROUND 20
+static volatile sig_atomic_t signals_in_round;
+
 static void on_timer(int number)
 {
 	int saved_errno = errno;
 	char name[] = "new ....";
 
+	if (signals_in_round == MAX_SIGNALS_IN_A_ROUND)
+		return;
+	signals_in_round++;
 	for (int digit = 0; digit < 4; digit++)
 		name[4 + digit] = (char)('a' + (signals >> 4 * digit & 0xf));
 	tasks("handler", 1);
@@ -252,6 +259,7 @@ static void timer_signals(void)
 	handle_signal(SIGALRM, on_timer);
 	set_timer(200);
 	for (rounds = 0; signals < 500; rounds++) {
+		signals_in_round = 0;
 		snprintf(name, sizeof(name), "unused %ld", rounds % 200000);
 		handle(name);
 		tasks("work", 1);
