@@ -17,6 +17,7 @@ from harness import (
     Trace,
     attach,
     collector,
+    open_files,
     program,
     record,
     run,
@@ -102,9 +103,8 @@ def test_tracepoints_of_a_process_that_joins_an_empty_cgroup(group):
     recorder = Recorder("--cgroup", group, "-e", "syscalls:sys_enter_getppid")
     joiner.stdout.readline()
     (group / "cgroup.procs").write_text(str(joiner.pid))
-    files = Path(f"/proc/{recorder.process.pid}/fd").iterdir()
-    (hold,) = (file for file in files if os.path.realpath(file).endswith("/free_buffer"))
-    name = Path(os.readlink(hold)).parent.name
+    (hold,) = (file for file in open_files(recorder.process.pid) if file.name == "free_buffer")
+    name = hold.parent.name
     show = f"mount -t tracefs none /mnt; cat /mnt/instances/{name}/set_event_pid"
     wait_until(lambda: str(joiner.pid) in run("unshare", "-m", "sh", "-ec", show).stdout.split())
     for process in (joiner, bystander):

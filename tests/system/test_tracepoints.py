@@ -19,6 +19,7 @@ from harness import (
     Trace,
     attach,
     collector,
+    open_files,
     perfetto_sql,
     program,
     record,
@@ -66,7 +67,7 @@ def call(process, count):
 
 
 def instances_of(recorder):
-    links = " ".join(os.readlink(fd) for fd in Path(f"/proc/{recorder.process.pid}/fd").iterdir())
+    links = " ".join(map(str, open_files(recorder.process.pid)))
     found = {TRACEFS / name for name in re.findall(r"instances/seatrace-\w+", links)}
     assert found
     assert all(path.exists() for path in found)

@@ -2,7 +2,7 @@
 """What the system tests share."""
 
 from .paths import BUILD, TOP, collector, program, seatrace_binary
-from .processes import NOBODY, run, seatrace, start, wait_until
+from .processes import NOBODY, open_files, run, seatrace, start, wait_until
 from .recording import Recorder, attach, record
 from .server import Server
 from .trace import Trace, perfetto_sql
@@ -16,6 +16,7 @@ __all__ = [
     "Trace",
     "attach",
     "collector",
+    "open_files",
     "perfetto_sql",
     "program",
     "record",

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Starts processes, and sees to it that none outlives its test."""
 
+import contextlib
 import os
 import pwd
 import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from .paths import seatrace_binary
@@ -42,6 +44,15 @@ def run(*command: object, status: int = 0, **options: Any) -> subprocess.Complet
 
 def seatrace(*arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
     return run(seatrace_binary(), *arguments, **options)
+
+
+def open_files(pid: int) -> list[Path]:
+    """What a process has open, but for what it closes meanwhile."""
+    files = []
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            files.append(descriptor.readlink())
+    return files
 
 
 def wait_until(condition: Callable[[], object]) -> None:
