@@ -80,3 +80,9 @@ def pytest_sessionfinish(session):
 def pytest_unconfigure(config):
     if config.pluginmanager.has_plugin("terminalreporter"):
         print(f"{count(config, 'passed')} passed, {count_failed(config)} failed")
+
+
+def pytest_exception_interact(node, report):
+    """A guest takes half an hour to come to its summary."""
+    if node.config.option.guest:
+        print(f"\n{report.longreprtext}", flush=True)
