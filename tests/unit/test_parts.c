@@ -5,6 +5,7 @@
 #include "flight/past.h"
 #include "import/open.h"
 #include "merge/merge.h"
+#include "store/tracepoint_writer.h"
 #include "tests/unit/testing.h"
 #include "tests/unit/trace_builder.h"
 #include "timeline/timeline.h"
@@ -348,37 +349,44 @@ static void another_recorder_adds_and_takes_nothing(void **state)
 		check(seed, seed % 3, seed % ROUNDS, false);
 }
 
-/* The worker hits one tracepoint each millisecond, from `first` to `last`. */
-static void write_hits(struct recording *recording, u32 first, u32 last, s64 delay, u8 flags)
+/* The kernel's record of a made-up tracepoint. */
+struct hit {
+	struct tracepoint_common common;
+	u32 number;
+	u32 padding;
+};
+
+/* The worker hits it each millisecond, from `first` to `last`. */
+static void write_hits(struct recording *recording, u32 first, u32 last, s64 delay, struct hit hit)
 {
 	struct made_up_trace trace = { .writer = new_file(recording) };
+	struct tracepoint_origin origin = { .tid = WORKER };
+	struct chunk_builder definitions;
+	u64 id;
 
 	made_up__begin_into(&trace, trace_writer__sink(&trace.writer), "");
+	chunk_builder__init(&definitions, trace.cpus[0].sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
+	write_tracepoint_format(&definitions, "system", "made_up",
+				"\tfield:int number;\toffset:8;\tsize:4;\tsigned:1;\n", &id);
+	assert_int_equal(chunk_builder__flush(&definitions), 0);
+	chunk_builder__deinit(&definitions);
 	for (u32 i = first; i <= last; i++) {
-		u64 words[sizeof(struct record_tracepoint) / 8 + 1];
-		struct record_tracepoint *hit = (void *)words;
-
-		*hit = (struct record_tracepoint){
-			.head = { RECORD_HEAD(RECORD_TRACEPOINT, words), WORKER,
-				  MADE_UP_START + i * NS_PER_MS + delay },
-			.size = sizeof(struct tracepoint_common),
-		};
-		*(struct tracepoint_common *)hit->data =
-			(struct tracepoint_common){ .flags = flags };
-		assert_int_equal(chunk_builder__add(&trace.cpus[1], &hit->head), 0);
+		origin.time = MADE_UP_START + i * NS_PER_MS + delay;
+		assert_int_equal(write_tracepoint(&trace.cpus[1], origin, id, &hit, sizeof(hit)),
+				 0);
 		end_round(&trace, (i + 1) * NS_PER_MS);
 	}
 	close(made_up__end(&trace, (last + 1) * NS_PER_MS - NS_PER_US));
 }
 
-static u64 hits_after_joining(u32 last_of_one, u32 first_of_other, s64 delay, u8 flags)
+static u64 hits_after_joining(u32 last_of_one, u32 first_of_other, s64 delay, struct hit copy)
 {
 	struct recording recording = { .folder = xasprintf("%s/hits-XXXXXX", temporary_folder()) };
 	u64 count;
 
 	assert_non_null(mkdtemp(recording.folder));
-	write_hits(&recording, 1, last_of_one, 0, 0);
-	write_hits(&recording, first_of_other, 10, delay, flags);
+	write_hits(&recording, 1, last_of_one, 0, (struct hit){});
+	write_hits(&recording, first_of_other, 10, delay, copy);
 	join(&recording, 2);
 	count = content_of(recording.paths.items[2]).counts[RECORD_TRACEPOINT];
 	forget(&recording);
@@ -387,11 +395,13 @@ static u64 hits_after_joining(u32 last_of_one, u32 first_of_other, s64 delay, u8
 
 static void a_hit_counts_once_whatever_came_between_two_tracers(void **state)
 {
-	const u8 need_resched = 4;
+	const struct hit same = {}, interrupted = { .common.flags = 4 }, dirty = { .padding = 7 };
 
-	assert_int_equal(hits_after_joining(6, 3, NS_PER_US, need_resched), 10);
-	assert_int_equal(hits_after_joining(6, 3, 500 * NS_PER_US, 0), 10);
-	assert_int_equal(hits_after_joining(6, 7, 500 * NS_PER_US, 0), 10);
+	assert_int_equal(hits_after_joining(6, 3, NS_PER_US, interrupted), 10);
+	assert_int_equal(hits_after_joining(6, 3, NS_PER_US, dirty), 10);
+	assert_int_equal(hits_after_joining(6, 3, 500 * NS_PER_US, same), 10);
+	assert_int_equal(hits_after_joining(6, 7, 500 * NS_PER_US, same), 10);
+	assert_int_equal(hits_after_joining(6, 3, NS_PER_US, (struct hit){ .number = 1 }), 14);
 }
 
 int main(void)

@@ -12,6 +12,7 @@
 #include "store/builder.h"
 #include "store/reader.h"
 #include "timeline/clock.h"
+#include "timeline/tracepoints.h"
 #include "util/map.h"
 
 /* One boot of one machine. */
@@ -68,8 +69,9 @@ struct input {
 struct merger {
 	VEC(struct input *) inputs; /* as they were named, and after align.c by rank */
 	VEC(struct boot *) boots;
-	struct time_map to_raw; /* from the merged trace's clock */
-	struct map threads;	/* of runs.c */
+	struct time_map to_raw;		/* from the merged trace's clock */
+	struct map threads;		/* of runs.c */
+	struct tracepoints tracepoints; /* the formats of all inputs */
 	u32 last_image;
 	struct spending spending;
 };

@@ -165,6 +165,7 @@ static int write_records(struct merger *merger, struct chunk_sink out)
 	err = err ?: repeats__finish(repeats);
 	sorter__free(kernel);
 	repeats__free(repeats);
+	tracepoints__deinit(&merger->tracepoints);
 	return err;
 }
 

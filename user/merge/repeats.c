@@ -86,18 +86,8 @@ static void forget_before(struct repeats *repeats, s64 time)
 	}
 }
 
-/* Without its flags, which an interrupt between two tracers can change. */
-static u64 hash_tracepoint(const struct record_tracepoint *record)
-{
-	size_t size = record__size(&record->head) - sizeof(*record);
-	size_t skip = MIN(size, sizeof(struct tracepoint_common));
-
-	return hash_bytes((u64[]){ record->format, hash_bytes(record->data + skip, size - skip) },
-			  2 * sizeof(u64));
-}
-
 /* Of what every tracer tells of an event. */
-static u64 key_of(const struct record *record, u32 cpu)
+static u64 key_of(struct merger *merger, const struct record *record, u32 cpu)
 {
 	u64 parts[4] = { record->kind, record->tid, cpu };
 
@@ -109,7 +99,7 @@ static u64 key_of(const struct record *record, u32 cpu)
 		parts[2] = 0;
 	} else if (record->kind == RECORD_TRACEPOINT &&
 		   record__as(record, struct record_tracepoint)) {
-		parts[3] = hash_tracepoint((const struct record_tracepoint *)record);
+		parts[3] = tracepoints__hash(&merger->tracepoints, (const void *)record);
 	} else if ((record->kind < RECORD_FORK || record->kind > RECORD_EXISTS) &&
 		   record->kind != RECORD_SAMPLE && record->kind != RECORD_BLOCKING) {
 		parts[3] = hash_bytes(record + 1, record__size(record) - sizeof(*record));
@@ -226,7 +216,7 @@ static int look_at(struct repeats *repeats, const struct open_chunk *chunk)
 	const struct input *input = input_of(repeats, chunk->header.source);
 	struct record *record = chunk->next;
 	bool is_call = record->kind == RECORD_CALL && record__as(record, struct record_call);
-	u64 key = key_of(record, chunk->header.cpu);
+	u64 key = key_of(repeats->merger, record, chunk->header.cpu);
 
 	if (is_in_a_sibling(repeats, chunk, key) ||
 	    (is_call && !calls__admit(&repeats->calls, input, (struct record_call *)record)))

@@ -241,6 +241,13 @@ static bool continues_another(const struct merger *merger, const struct input *i
 	return false;
 }
 
+static void note_format(struct merger *merger, const struct record_tracepoint_format *format)
+{
+	if (!map__get(&merger->tracepoints.formats, format->id) &&
+	    tracepoints__define(&merger->tracepoints, format))
+		spending__charge(&merger->spending, record__size(&format->head), EXCESS_OF_FORMATS);
+}
+
 static int rewrite_record(void *context, const struct chunk_header *header, struct record *record)
 {
 	struct rewriter *rewriter = context;
@@ -258,6 +265,9 @@ static int rewrite_record(void *context, const struct chunk_header *header, stru
 	}
 	if (record->kind >= RECORD_OPEN_SPAN && record->kind <= RECORD_STATE && rewriter->is_sequel)
 		return 0;
+	if (record->kind == RECORD_TRACEPOINT_FORMAT &&
+	    record__as(record, struct record_tracepoint_format))
+		note_format(rewriter->merger, (const void *)record);
 	renumber(rewriter, record);
 	return chunk_builder__add(is_own ? &rewriter->own : &rewriter->kernel, record);
 }

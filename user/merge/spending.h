@@ -7,6 +7,7 @@
 
 #define EXCESS_OF_THREADS "threads and processes"
 #define EXCESS_OF_GAPS "gaps and records out of order"
+#define EXCESS_OF_FORMATS "formats of tracepoints"
 #define EXCESS_OF_EVENTS "events at one moment"
 
 struct spending {

@@ -191,7 +191,8 @@ static void read_definitions(struct timeline *timeline, const struct chunk *chun
 			timeline__define_function(timeline, record);
 		else if (record->kind == RECORD_TRACEPOINT_FORMAT &&
 			 record__as(record, struct record_tracepoint_format))
-			timeline__define_tracepoint(timeline, (const void *)record);
+			timeline->summary.anomalies[ANOMALY_MALFORMED] +=
+				!tracepoints__define(&timeline->tracepoints, (const void *)record);
 		else if (record->kind == RECORD_IDENTITY && !timeline->is_live &&
 			 record__as(record, struct record_identity))
 			timeline__define_identity(timeline, (const void *)record);

@@ -40,24 +40,50 @@ static bool split_texts(const char *at, size_t size, const char *texts[TEXTS])
 	return true;
 }
 
-void timeline__define_tracepoint(struct timeline *timeline,
-				 const struct record_tracepoint_format *record)
+bool tracepoints__define(struct tracepoints *tracepoints,
+			 const struct record_tracepoint_format *record)
 {
 	size_t size = record__size(&record->head) - sizeof(*record);
-	struct map *formats = &timeline->tracepoints.formats;
+	struct map *formats = &tracepoints->formats;
 	struct format *format;
 
 	if (map__get(formats, record->id))
-		return;
+		return true;
 	format = xcalloc(1, sizeof(*format) + size);
 	memcpy(format->storage, record->texts, size);
 	if (formats->count < MAX_FORMATS && split_texts(format->storage, size, format->texts) &&
 	    strlen(format->texts[TEXT_BODY]) <= TRACEPOINT_MAX_SIZE) {
 		map__put(formats, record->id, format);
-		return;
+		return true;
 	}
-	timeline->summary.anomalies[ANOMALY_MALFORMED]++;
 	free(format);
+	return false;
+}
+
+static bool decode(struct format *format, const u8 *data, size_t size,
+		   struct tracepoint_event *event)
+{
+	if (!format->layout)
+		format->layout = tracepoint_layout__new(format->texts[TEXT_BODY]);
+	return tracepoint_layout__decode(format->layout, data, size, event);
+}
+
+u64 tracepoints__hash(struct tracepoints *tracepoints, const struct record_tracepoint *record)
+{
+	struct format *format = map__get(&tracepoints->formats, record->format);
+	size_t size = MIN(record->size, record__size(&record->head) - sizeof(*record));
+	struct tracepoint_event event = {};
+	u64 parts[] = { record->format, 0 };
+
+	if (!format || !decode(format, record->data, size, &event))
+		return record->format ^ hash_bytes(record->data, size);
+	for (size_t i = 0; i < event.field_count; i++) {
+		const struct value *value = &event.fields[i].value;
+
+		parts[1] = hash_bytes(value->data, value->count * value_type_size(value->type));
+		parts[0] = hash_bytes(parts, sizeof(parts));
+	}
+	return parts[0];
 }
 
 static const struct label *label_of(struct timeline *timeline, const char *const texts[TEXTS])
@@ -105,9 +131,7 @@ void timeline__play_tracepoint(struct timeline *timeline, const struct record_tr
 	event.is_in_interrupt = common->flags & TRACEPOINT_IN_INTERRUPT;
 	if (!timeline->is_live)
 		format->label = event.label;
-	if (!format->layout)
-		format->layout = tracepoint_layout__new(format->texts[TEXT_BODY]);
-	if (!tracepoint_layout__decode(format->layout, record->data, record->size, &event))
+	if (!decode(format, record->data, record->size, &event))
 		timeline->summary.anomalies[ANOMALY_MALFORMED]++;
 	timeline->observer.tracepoint(timeline->observer.context, &event);
 }
