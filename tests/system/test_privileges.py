@@ -109,6 +109,7 @@ def test_whole_machine(monkeypatch):
     assert recorder.stop().counts == {"work": 100}
 
 
+@pytest.mark.usefixtures("tracefs")
 def test_tracepoints():
     arguments = ("-e", "sched:sched_process_exit", "--", program("endings"), "_exit")
     assert "CAP_DAC_OVERRIDE" in record_with(LEAST, *arguments, status=125).summary
