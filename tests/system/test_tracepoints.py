@@ -212,7 +212,9 @@ def test_wrong_name(name, advice):
 
 def state_of(folder):
     names = ["trace", "trace_clock", "trace_options", "tracing_on", "set_event", "set_event_pid"]
-    return {name: (folder / name).read_text() for name in [*names, "buffer_size_kb"]}
+    state = {name: (folder / name).read_text() for name in [*names, "buffer_size_kb"]}
+    # A line's thread shows as <...> until the kernel has noted its name, at some later switch.
+    return state | {"trace": re.sub(r"(?m)^ *\S+(?=-\d+ )", "", state["trace"])}
 
 
 def check_beside(folder):
