@@ -55,7 +55,11 @@ def first_cause(trace, kind, reason, measure=None, task=None):
     # The program cannot tell its planted rivals from whatever else wants the CPU.
     found = sum(it["ns"] for it in instance["causes"] if it["reason"] == reason)
     found = found if reason == "cpu_taken" else cause["ns"]
-    assert found == pytest.approx(measured_delay(trace, measure or kind), rel=0.1)
+    # The program reads its clocks on both sides of each edge of the task, and can wait in between.
+    measure = measure or kind
+    measures = ["runnable_inside", "runnable"] if measure == "runnable" else [measure]
+    delays = [measured_delay(trace, each) for each in measures]
+    assert 0.9 * min(delays) <= found <= 1.1 * max(delays)
     assert cause["ns"] > found / 2
     return instance, cause
 

@@ -61,17 +61,20 @@ static inline void take_name(const char *name)
 static inline void serve(void (*handle_request)(int is_slow), void (*prepare)(void))
 {
 	for (int i = 0; i < REQUESTS; i++) {
-		struct usage before, after;
+		struct usage before, first, last, after;
 
 		if (prepare && i == SLOW_REQUEST)
 			prepare();
 		before = read_usage();
 		begin("request");
+		first = read_usage();
 		handle_request(i == SLOW_REQUEST);
+		last = read_usage();
 		end();
 		after = read_usage();
-		tell("{\"request\": %d, \"wall\": %lld, \"running\": %lld, \"runnable\": %lld}", i,
-		     after.wall - before.wall, after.running - before.running,
-		     after.runnable - before.runnable);
+		tell("{\"request\": %d, \"wall\": %lld, \"running\": %lld, \"runnable\": %lld, "
+		     "\"runnable_inside\": %lld}",
+		     i, after.wall - before.wall, after.running - before.running,
+		     after.runnable - before.runnable, last.runnable - first.runnable);
 	}
 }
