@@ -193,6 +193,17 @@ static void forge_facts(void)
 	free(fact);
 }
 
+static void forge_formats(void)
+{
+	const u16 words = TRACEPOINT_MAX_SIZE / 8;
+	struct record_tracepoint_format *format = xcalloc(words, 8);
+
+	format->head = (struct record){ RECORD_TRACEPOINT_FORMAT, words, 0, START };
+	for (format->id = 1; format->id <= 6000; format->id++)
+		chunk_builder__add(&definitions, &format->head);
+	free(format);
+}
+
 /* Each exec concerns every track. */
 static void forge_execs(void)
 {
@@ -410,6 +421,7 @@ int main(int argc, char **argv)
 		{ "jumps", forge_jumps },
 		{ "restarts", forge_restarts },
 		{ "facts", forge_facts },
+		{ "formats", forge_formats },
 		{ "execs", forge_execs },
 		{ "migrations", forge_migrations },
 		{ "labels", forge_labels },

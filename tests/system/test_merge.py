@@ -287,6 +287,7 @@ def test_gzip_and_pipes():
         ("jumps", "gaps"),
         ("threads", "events at one moment"),
         ("facts", "facts about its host"),
+        ("formats", "formats of tracepoints"),
     ],
 )
 def test_floods_are_refused_in_little_memory_and_time(kind, excess):
