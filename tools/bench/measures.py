@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from running import Run, expect_count, remove, run, size_of, words
+from running import Run, remove, run, size_of, words
 from tracers import Seatrace, record_with_lttng, record_with_uftrace, run_with_tracy
 
 Figures = Iterator[tuple[str, float]]
@@ -138,8 +138,8 @@ class Measures:
                 recorder.wait()
                 end = time.monotonic()
             target.kill()
+        self.seatrace.expect_no_loss(TRACE)
         info = self.seatrace.ask("info", TRACE)
-        expect_count("the count of lost events", info["lost_events"], 0)
         if not info["itt_events"] or not info["complete"]:
             sys.exit(f"{TRACE} is not whole")
         yield "start", ready - start

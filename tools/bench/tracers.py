@@ -8,6 +8,7 @@ import signal
 import socket
 import struct
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -30,8 +31,13 @@ class Seatrace:
     def ask(self, command: str, trace: Path) -> Any:
         return json.loads(run(self.program, command, "--json", trace).output)
 
+    def expect_no_loss(self, trace: Path) -> None:
+        if self.ask("info", trace)["lost_events"]:
+            facts = run(self.program, "info", trace).output
+            sys.exit(f"{facts}\nthis recording lost events, so its time does not count")
+
     def check(self, trace: Path, tasks: int, name: str = "") -> None:
-        expect_count("the count of lost events", self.ask("info", trace)["lost_events"], 0)
+        self.expect_no_loss(trace)
         rows = self.ask("report", trace)["tasks"]
         expect_count(str(trace), sum(row["count"] for row in rows if name in row["name"]), tasks)
 
