@@ -66,6 +66,7 @@ ROWS = [
     Row("Start of `record` to ready", "start", "s", limit=0.3),
     Row("SIGINT to exit", "stop", "s", limit=0.5),
     Row("Irregular load, per task and argument", "pair irregular", "ns", "floor"),
+    Row("- events lost", "lost irregular", "%"),
     Row("- file size", "bytes irregular", "B"),
     Row("- `report`", "report irregular", "s"),
     Row("One call, with a read of the counter: median", "p50", "ns"),

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from running import Run, remove, run, size_of, words
+from running import Run, expect_count, remove, run, size_of, words
 from tracers import Seatrace, record_with_lttng, record_with_uftrace, run_with_tracy
 
 Figures = Iterator[tuple[str, float]]
@@ -63,8 +63,19 @@ class Measures:
             yield f"dormant {name}", float(result.output)
 
     def irregular(self) -> Figures:
+        """This can outrun the recorder, so its loss is a figure and no failure."""
         yield self.floor()
-        result = self.seatrace.record(TRACE, self.programs / "irregular", PAIRS, tasks=PAIRS)
+        events = 3 * PAIRS
+        remove(TRACE)
+        result = run(
+            self.seatrace.program, "record", "-o", TRACE, "--", self.programs / "irregular", PAIRS
+        )
+        info = self.seatrace.ask("info", TRACE)
+        lost = info["lost"]["itt"]
+        expect_count(f"{TRACE}, with its loss,", info["itt_events"] + lost, events)
+        if not info["lost_events"]:
+            self.seatrace.check(TRACE, PAIRS)
+        yield "lost irregular", 100 * lost / events
         yield "report irregular", run(self.seatrace.program, "report", TRACE).seconds
         yield from self.costs("irregular", result)
         result = self.seatrace.record(TRACE, self.programs / "calls", PAIRS, tasks=PAIRS)
