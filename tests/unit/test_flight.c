@@ -203,6 +203,28 @@ static void one_slow_request_in_a_million_fires_after_100_wraps(void **state)
 	clean_up(&fixture);
 }
 
+static void signals_in_a_row_do_not_hold_the_buffer(void **state)
+{
+	struct fixture fixture = { .options = { .flight_ns = 5 * ROUND_LENGTH } };
+	const u64 wait = 20;
+	char *second_dump;
+
+	start(&fixture);
+	fixture.flight->requested_at = MADE_UP_START + wait * ROUND_LENGTH;
+	while (fixture.flight->requested_at)
+		serve(&fixture, 1);
+	fixture.flight->requested_at = MADE_UP_START + fixture.time;
+	stop(&fixture);
+
+	second_dump = xasprintf("%s.2", fixture.path);
+	assert_int_equal(read_trace(fixture.dump_path).tasks, wait);
+	/* The five rounds of the buffer, and one that had yet to settle. */
+	assert_int_equal(read_trace(second_dump).tasks, 6);
+	unlink(second_dump);
+	free(second_dump);
+	clean_up(&fixture);
+}
+
 static void define_long_names(struct fixture *fixture, u32 first_id, u32 count)
 {
 	static u64 words[500];
@@ -282,6 +304,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_slow_request_in_a_million_fires_after_100_wraps),
+		cmocka_unit_test(signals_in_a_row_do_not_hold_the_buffer),
 		cmocka_unit_test(a_failed_capture_keeps_its_pending_rounds),
 		cmocka_unit_test(a_flood_of_names_is_cut_and_spares_the_others),
 	};

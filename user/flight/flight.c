@@ -200,8 +200,11 @@ static int take_round(void *context, struct round *round)
 		trim(flight);
 	if ((!flight->dump || round->is_last) &&
 	    destination__take_request(&flight->destination,
-				      round->is_last ? INT64_MAX : round->complete_until))
+				      round->is_last ? INT64_MAX : round->complete_until)) {
 		dump_for_signal(flight);
+		/* By the next round another signal may be waiting. */
+		trim(flight);
+	}
 	return 0;
 }
 
