@@ -33,6 +33,8 @@ from harness import (
 from harness.saving import OUT
 
 MODES = {"plain": [], "rotate": ["--rotate", "1M"], "flight": ["--flight", "1m"]}
+# For the disks and pipes below, even where a steady clock packs a task into a tenth of a byte.
+TOO_MANY_TASKS = 6_000_000
 NEXT_ID_COMMANDS = {"prog": 11, "map": 12, "link": 31}
 
 
@@ -144,8 +146,10 @@ def test_a_full_disk(mode):
     # One late round can be larger than a small part, and would rightly begin another.
     options = ["--rotate", "1G"] if mode == "rotate" else MODES[mode]
     recorder = disk.record("-p", server.pid, "--sched", "target", *options)
+    # Within a round, a file is in order only for each CPU.
+    os.sched_setaffinity(server.pid, {0})
     server.emit("first", 1000)
-    server.emit("work", 2_000_000)
+    server.emit("work", TOO_MANY_TASKS)
     if mode == "flight":
         recorder.process.terminate()
     said = recorder.wait(status=1).summary
@@ -181,7 +185,7 @@ def test_a_command_does_not_start_on_a_full_disk():
 
 
 def test_a_command_outlives_a_full_disk():
-    steps = ["tasks:work:2000000", "wait", "tasks:work:50000", "wait"]
+    steps = [f"tasks:work:{TOO_MANY_TASKS}", "wait", "tasks:work:50000", "wait"]
     recorder = SmallDisk("64k").record("--", program("saving"), *steps).process
     assert recorder.wait() == 125
     output, said = recorder.communicate("\n")
@@ -199,7 +203,7 @@ def record_to_fifo(server, mode):
     read_end = os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
     recorder = Recorder("-o", "fifo", "-p", server.pid, "--sched", "none", *MODES[mode])
     os.set_blocking(read_end, True)
-    server.emit("work", 2_000_000)
+    server.emit("work", TOO_MANY_TASKS)
     if mode == "flight":
         recorder.process.terminate()
     return recorder, os.fdopen(read_end, "rb")
