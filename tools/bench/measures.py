@@ -66,15 +66,12 @@ class Measures:
         """This can outrun the recorder, so its loss is a figure and no failure."""
         yield self.floor()
         events = 3 * PAIRS
-        remove(TRACE)
-        result = run(
-            self.seatrace.program, "record", "-o", TRACE, "--", self.programs / "irregular", PAIRS
-        )
+        result = self.seatrace.record_unchecked(TRACE, self.programs / "irregular", PAIRS)
         info = self.seatrace.ask("info", TRACE)
         lost = info["lost"]["itt"]
         expect_count(f"{TRACE}, with its loss,", info["itt_events"] + lost, events)
         if not info["lost_events"]:
-            self.seatrace.check(TRACE, PAIRS)
+            self.seatrace.expect_tasks(TRACE, PAIRS)
         yield "lost irregular", 100 * lost / events
         yield "report irregular", run(self.seatrace.program, "report", TRACE).seconds
         yield from self.costs("irregular", result)
@@ -149,8 +146,7 @@ class Measures:
                 recorder.wait()
                 end = time.monotonic()
             target.kill()
-        self.seatrace.expect_no_loss(TRACE)
-        info = self.seatrace.ask("info", TRACE)
+        info = self.seatrace.lossless_info(TRACE)
         if not info["itt_events"] or not info["complete"]:
             sys.exit(f"{TRACE} is not whole")
         yield "start", ready - start

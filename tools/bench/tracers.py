@@ -31,19 +31,27 @@ class Seatrace:
     def ask(self, command: str, trace: Path) -> Any:
         return json.loads(run(self.program, command, "--json", trace).output)
 
-    def expect_no_loss(self, trace: Path) -> None:
-        if self.ask("info", trace)["lost_events"]:
+    def lossless_info(self, trace: Path) -> Any:
+        info = self.ask("info", trace)
+        if info["lost_events"]:
             facts = run(self.program, "info", trace).output
             sys.exit(f"{facts}\nthis recording lost events, so its time does not count")
+        return info
 
-    def check(self, trace: Path, tasks: int, name: str = "") -> None:
-        self.expect_no_loss(trace)
+    def expect_tasks(self, trace: Path, tasks: int, name: str = "") -> None:
         rows = self.ask("report", trace)["tasks"]
         expect_count(str(trace), sum(row["count"] for row in rows if name in row["name"]), tasks)
 
-    def record(self, trace: Path, *command: object, tasks: int, name: str = "") -> Run:
+    def check(self, trace: Path, tasks: int, name: str = "") -> None:
+        self.lossless_info(trace)
+        self.expect_tasks(trace, tasks, name)
+
+    def record_unchecked(self, trace: Path, *command: object) -> Run:
         remove(trace)
-        result = run(self.program, "record", "-o", trace, "--", *command)
+        return run(self.program, "record", "-o", trace, "--", *command)
+
+    def record(self, trace: Path, *command: object, tasks: int, name: str = "") -> Run:
+        result = self.record_unchecked(trace, *command)
         self.check(trace, tasks, name)
         return result
 
