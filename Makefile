@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-VERSION := 1.0.0
+VERSION := 1.1.0
 SONAME := libseatrace.so.1
 
 # Everything that is built goes under $(O).
@@ -31,16 +31,17 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 TRACE_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I libtracefs))
 ALL_CPPFLAGS := -D_GNU_SOURCE -DSEATRACE_VERSION='"$(VERSION)"' -Iuser -I. -Iinclude \
 	-isystem $(O)/gen $(TRACE_INCLUDES) $(CPPFLAGS)
-ALL_CFLAGS := -std=gnu11 $(WARNINGS) $(SANITIZERS) -pthread -MMD -MP $(CFLAGS)
+ALL_CFLAGS := -std=gnu11 $(WARNINGS) $(SANITIZERS) -pthread -MD -MP $(CFLAGS)
 ALL_LDFLAGS := $(SANITIZERS) -pthread -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
 
-objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(addsuffix /*.c,$(1)))))
+objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
 
 COLLECTOR_OBJS := $(call objects,user/collector)
 # All that reads and writes traces, and needs no kernel.
-CORE_OBJS := $(call objects,user/util user/store user/symbols user/import user/timeline \
-	 user/merge user/analyze user/export)
-CORE_LIBS = $(shell $(PKG_CONFIG) --libs libtraceevent sqlite3 zlib libzstd libdw libelf) -liberty -lm
+CORE_OBJS := $(call objects,user/wire user/util user/store user/symbols user/import user/timeline \
+	 user/merge user/analyze user/export user/render)
+CORE_LIBS = $(shell $(PKG_CONFIG) --libs libtraceevent sqlite3 zlib libzstd libdw libelf libarchive libseccomp) \
+	-liberty -lm
 RECORD_OBJS := $(call objects,user/record)
 RECORD_LIBS = $(shell $(PKG_CONFIG) --libs libbpf libelf libtracefs)
 CLI_OBJS := $(call objects,user/flight user/cli)
@@ -54,7 +55,7 @@ all: $(O)/bin/seatrace $(O)/lib/libseatrace.so
 clean:
 	rm -rf $(O)
 
-$(O)/obj/%.o: %.c
+$(O)/obj/%.o: %.c Makefile
 	$(say) CC $<
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c $< -o $@
@@ -80,7 +81,8 @@ BPF_ARCH := $(if $(filter aarch64%,$(TRIPLET)),arm64,x86)
 BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Iuser -I. \
 	-idirafter /usr/include/$(TRIPLET) -idirafter /usr/$(TRIPLET)/include \
 	-fdebug-prefix-map=$(call quote,$(CURDIR))=. \
-	-Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror)
+	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
+	-Wno-gnu-variable-sized-type-not-at-end $(if $(WERROR),-Werror)
 
 $(O)/obj/bpf/%.bpf.o: bpf/%.bpf.c
 	$(say) BPF $<
@@ -94,12 +96,12 @@ $(O)/gen/%.skel.h: $(O)/obj/bpf/%.bpf.o
 	$(Q)$(BPFTOOL) gen object $(<:.o=.linked.o) $<
 	$(Q)$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name $*_bpf > $@
 
-$(RECORD_OBJS): $(O)/gen/seatrace.skel.h
+$(RECORD_OBJS): | $(O)/gen/seatrace.skel.h
 
 # The program
 
 $(O)/obj/libcore.a: $(CORE_OBJS)
-	$(Q)rm -f $@ && $(AR) rcs --thin $@ $^
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
 $(O)/bin/seatrace: $(CLI_OBJS) $(RECORD_OBJS) $(O)/obj/libcore.a
 	$(say) LINK $@
@@ -122,6 +124,7 @@ $(O)/tests/unit/%: $(O)/obj/tests/unit/%.o $(UNIT_HELPERS) $(O)/obj/libcore.a
 include $(wildcard user/*/*.mk)
 include tools/examples/examples.mk
 include $(sort $(wildcard tests/*.mk))
+include tools/scenes/scenes.mk
 include tools/bench/bench.mk
 include tools/package/package.mk
 include tools/lint.mk

@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "bpf/targets.bpf.h"
+#include "bpf/vfork.bpf.h"
 #include "wire/batch.h"
 
 #define MAX_COPY_BYTES 16384
@@ -61,7 +61,8 @@ static __always_inline bool send_with_user_data(struct record *head, const u32 h
 	}
 	head->words = (head_size + size) / 8;
 	head->time = bpf_ktime_get_ns();
-	__builtin_memcpy(record, head, head_size);
+	/* Without the type, the compiler would copy byte by byte. */
+	__builtin_memcpy((u64 *)record, head, head_size);
 	output__submit(&out, record, head_size + room);
 	return true;
 }
@@ -155,7 +156,7 @@ __noinline int send_thread_name(u64 batch, u32 tid)
 	record->head = (struct record){ RECORD_HEAD(RECORD_THREAD_NAME, *record), .tid = tid,
 					.time = bpf_ktime_get_ns() };
 	record->pid = current_pid();
-	record->reserved = 0;
+	record->flags = 0;
 	output__submit(&out, record, sizeof(*record));
 	return true;
 }
@@ -297,11 +298,24 @@ __noinline int drain_batch(struct task_state *thread, struct task_state *process
 static __always_inline void drain_current(struct task_struct *task, struct task_state *thread,
 					  enum drain_occasion occasion)
 {
-	if (!thread || !thread->batch || thread->is_draining)
+	struct task_state *lender;
+
+	if (!thread || thread->is_draining)
 		return;
+	lender = lender_of(task);
+	if (!(lender ? lender->batch : thread->batch) ||
+	    (occasion == DRAIN_IN_PASSING && is_lending(task)))
+		return;
+	/* Borrowed memory does not go with the child. */
+	if (lender && occasion == DRAIN_AT_END)
+		occasion = DRAIN_IN_PROBE;
 	thread->is_draining = true;
+	asm volatile("" ::: "memory");
+	borrow_batch(thread, lender);
 	drain_batch(thread, task->pid == task->tgid ? thread : find_state(task->group_leader),
 		    occasion);
+	return_batch(thread, lender);
+	asm volatile("" ::: "memory");
 	thread->is_draining = false;
 }
 
@@ -362,7 +376,7 @@ static __always_inline void adopt_batch(struct task_state *thread, u64 address,
 }
 
 static __always_inline void drain_in_probe(struct task_state *thread, struct task_state *process,
-					   u64 address)
+					   struct task_state *lender, u64 address)
 {
 	struct batch_header header;
 
@@ -370,8 +384,11 @@ static __always_inline void drain_in_probe(struct task_state *thread, struct tas
 	fault_in_batch(process, address, &header);
 	thread->is_draining = true;
 	asm volatile("" ::: "memory");
+	borrow_batch(thread, lender);
 	if (thread->batch != address)
 		adopt_batch(thread, address, &header);
 	drain_batch(thread, process, DRAIN_IN_PROBE);
+	return_batch(thread, lender);
+	asm volatile("" ::: "memory");
 	thread->is_draining = false;
 }

@@ -26,16 +26,32 @@ static __always_inline u32 id_in_own_namespace(struct pid *pid, u32 outer_id)
 	return outer_id ? outer_id + FOREIGN_ID_BASE : 0;
 }
 
+/* Out of line, since code takes time to load even where it is dead. */
+static __noinline u32 id_of_task(struct task_struct *task, bool of_process)
+{
+	struct pid *pid;
+	u32 outer_id;
+
+	if (of_process) {
+		pid = BPF_CORE_READ(task, group_leader, thread_pid);
+		outer_id = task->tgid;
+	} else {
+		pid = BPF_CORE_READ(task, thread_pid);
+		outer_id = task->pid;
+	}
+	return id_in_own_namespace(pid, outer_id);
+}
+
 static __always_inline u32 tid_of(struct task_struct *task)
 {
 	if (!settings.in_pid_namespace)
 		return task->pid;
-	return id_in_own_namespace(BPF_CORE_READ(task, thread_pid), task->pid);
+	return id_of_task(task, false);
 }
 
 static __always_inline u32 pid_of(struct task_struct *task)
 {
 	if (!settings.in_pid_namespace)
 		return task->tgid;
-	return id_in_own_namespace(BPF_CORE_READ(task, group_leader, thread_pid), task->tgid);
+	return id_of_task(task, true);
 }

@@ -6,6 +6,7 @@
 #include <linux/ptrace.h>
 
 #include <bpf/bpf_core_read.h>
+#include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
@@ -22,9 +23,14 @@ struct signal_struct {
 	unsigned int flags;
 };
 
+struct rq {
+	u64 prev_steal_time;
+};
+
 struct cfs_rq {
 	struct rq *rq;
 	int throttle_count;
+	u64 throttled_clock_pelt_time;
 };
 
 struct sched_entity {
@@ -70,6 +76,7 @@ struct cgroup {
 };
 
 struct css_set {
+	struct cgroup_subsys_state *subsys[1];
 	struct cgroup *dfl_cgrp;
 };
 
@@ -80,6 +87,32 @@ struct bpf_iter_meta {
 struct bpf_iter__task {
 	struct bpf_iter_meta *meta;
 	struct task_struct *task;
+};
+
+struct list_head {
+	struct list_head *prev;
+};
+
+typedef struct {
+	u32 val;
+} kuid_t;
+
+typedef struct {
+	u32 val;
+} kgid_t;
+
+struct cred {
+	kuid_t fsuid;
+	kgid_t fsgid;
+};
+
+typedef struct {
+	unsigned long sig[1];
+} sigset_t;
+
+struct task_io_accounting {
+	u64 syscr;
+	u64 syscw;
 };
 
 struct task_struct {
@@ -95,10 +128,27 @@ struct task_struct {
 	int tgid;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
+	struct list_head children;
+	struct list_head sibling;
+	struct mm_struct *mm;
+	struct completion *vfork_done;
+	const struct cred *cred;
 	char comm[16];
 	struct signal_struct *signal;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
+	void *stack;
+	struct task_io_accounting ioac;
+	int on_cpu;
+	int softirq_disable_cnt; /* on PREEMPT_RT */
+	u64 utime;
+	u64 stime;
+	unsigned long min_flt;
+	unsigned long maj_flt;
+	struct files_struct *files;
+	sigset_t blocked;
+	struct reclaim_state *reclaim_state;
+	struct capture_control *capture_control;
 };
 
 #pragma clang attribute pop
@@ -111,7 +161,10 @@ struct task_struct {
 #define TASK_RTLOCK_WAIT 0x1000
 #define TASK_FROZEN 0x8000
 #define PF_EXITING 0x4
+#define PF_IO_WORKER 0x10
 #define PF_KTHREAD 0x200000
+
+#define UINT32_MAX 0xffffffffU
 
 /* From include/linux/sched/signal.h. */
 #define SIGNAL_GROUP_EXIT 0x4
@@ -119,8 +172,12 @@ struct task_struct {
 /* From include/linux/sched/prio.h. */
 #define MAX_RT_PRIO 100
 
+/* From include/uapi/asm-generic/errno-base.h. */
+#define EBUSY 16
+
 /* From include/linux/preempt.h. */
 #define PREEMPT_IN_SOFTIRQ 0x100
+#define SOFTIRQ_MASK 0xff00
 
 /* Since Linux 6.2, which is also when sleepable programs began to need them. */
 extern void bpf_rcu_read_lock(void) __ksym __weak;

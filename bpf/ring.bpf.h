@@ -47,13 +47,25 @@ static __always_inline void *output__reserve(const struct output *out, u32 size)
  * The recorder comes by on a timer, and is woken early only by volume. Woken for every record, it
  * would feed on its own switches.
  */
-static __always_inline void output__submit(const struct output *out, void *record, u32 size)
+static __always_inline u64 output__wake_flag(const struct output *out, u32 size)
 {
 	u32 unsignalled = out->cpu->unsignalled_bytes + size;
 	bool wake = unsignalled >= settings.wake_up_bytes;
 
 	out->cpu->unsignalled_bytes = wake ? 0 : unsignalled;
-	bpf_ringbuf_submit(record, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	return wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+}
+
+static __always_inline void output__submit(const struct output *out, void *record, u32 size)
+{
+	bpf_ringbuf_submit(record, output__wake_flag(out, size));
+}
+
+/* For a record of any size. Returns whether there was room. */
+static __always_inline bool output__write(const struct output *out, void *record, u32 size)
+{
+	return out->ring &&
+	       !bpf_ringbuf_output(out->ring, record, size, output__wake_flag(out, size));
 }
 
 __noinline int count_loss(u32 what, u64 count)

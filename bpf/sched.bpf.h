@@ -2,12 +2,12 @@
 /* Records of what the scheduler does, and of threads that come and go. */
 #pragma once
 
-#include "bpf/targets.bpf.h"
+#include "bpf/quotas.bpf.h"
 
 static __always_inline bool wants_sched_of(struct task_struct *task)
 {
 	return settings.sched_scope == SCHED_SCOPE_ALL ||
-	       (settings.sched_scope == SCHED_SCOPE_TARGET && is_target(task));
+	       (settings.sched_scope == SCHED_SCOPE_TARGET && may_be_target(task));
 }
 
 /* Whether its cgroup, or one above, has used up its CPU quota. Real-time threads have none. */
@@ -54,11 +54,24 @@ static __always_inline void send_switch(const struct output *out, bool preempted
 					struct task_struct *prev, struct task_struct *next,
 					u32 prev_state)
 {
-	struct record_switch *record =
-		output__begin(out, RECORD_SWITCH, sizeof(*record), tid_of(prev), LOSS_SCHED);
+	struct sleeper *sleeper = sleeper_of(prev);
+	u16 state = switch_state(preempted, prev, prev_state);
+	u64 now = bpf_ktime_get_ns();
+	struct record_switch *record;
 
-	if (!record)
+	if (state & SWITCH_THROTTLED)
+		note_throttling(prev);
+	send_throttling(out, next, now);
+	if (prev->pid)
+		*sleeper = (struct sleeper){ now, prev->pid,
+					     state == SWITCH_SLEEPING ? peek_at(prev)
+								      : (struct peek){} };
+	record = output__reserve(out, sizeof(*record));
+	if (!record) {
+		count_loss(LOSS_SCHED, 1);
 		return;
+	}
+	record->head = (struct record){ RECORD_HEAD(RECORD_SWITCH, *record), tid_of(prev), now };
 	record->prev_pid = pid_of(prev);
 	if (settings.in_pid_namespace && prev->exit_state)
 		recall_ids(prev, &record->head.tid, &record->prev_pid);
@@ -66,7 +79,7 @@ static __always_inline void send_switch(const struct output *out, bool preempted
 	record->next_tid = tid_of(next);
 	if (settings.in_pid_namespace && next->exit_state)
 		recall_ids(next, &record->next_tid, &record->next_pid);
-	record->prev_state = switch_state(preempted, prev, prev_state);
+	record->prev_state = state;
 	record->prev_prio = prev->prio + 1;
 	record->next_prio = next->prio + 1;
 	/* By words: the compiler would copy an array of char byte by byte. */
@@ -75,53 +88,73 @@ static __always_inline void send_switch(const struct output *out, bool preempted
 	output__submit(out, record, sizeof(*record));
 }
 
-/*
- * On x86 the count is a per-CPU variable, which BPF can name only on kernels that keep the symbols
- * of data. It lies at a known distance from the run queue, and the current task leads to that.
- */
-static __always_inline bool read_preempt_count(struct cpu_state *cpu, struct task_struct *current,
-					       u32 *count)
+static __always_inline void explain_wake(struct cpu_state *cpu, struct task_struct *current,
+					 struct task_struct *woken,
+					 struct record_sourced_wake *record)
 {
-	if (bpf_core_field_exists(current->thread_info.preempt)) {
-		*count = current->thread_info.preempt.count;
-		return true;
-	}
-	if (!settings.preempt_count_offset || !bpf_core_field_exists(current->se.cfs_rq))
-		return false;
-	if (!cpu->preempt_count_address) {
-		u64 run_queue = (u64)BPF_CORE_READ(current, se.cfs_rq, rq);
+	struct sleep_facts facts;
+	u64 timer;
+	const struct origin origin = find_origin(cpu, current, record->wake.context, &timer);
+	/* A timer that is set for one sleep lies on the sleeper's stack. */
+	bool is_own_timer = timer && timer - (u64)woken->stack < KERNEL_STACK_SIZE;
 
-		if (!run_queue)
-			return false;
-		cpu->preempt_count_address = run_queue + settings.preempt_count_offset;
-	}
-	return !bpf_probe_read_kernel(count, sizeof(*count), (void *)cpu->preempt_count_address);
-}
-
-static __always_inline u8 wake_context(struct cpu_state *cpu, struct task_struct *current)
-{
-	u32 count = 0;
-
-	if (!read_preempt_count(cpu, current, &count))
-		return current->pid ? WAKE_BY_UNKNOWN : WAKE_BY_HARDIRQ;
-	if (count & settings.hardirq_mask)
-		return WAKE_BY_HARDIRQ;
-	return count & PREEMPT_IN_SOFTIRQ ? WAKE_BY_SOFTIRQ : WAKE_BY_THREAD;
+	record->sender_tid = origin.tid;
+	record->source = is_own_timer ? SOURCE_OWN_TIMER : origin.source;
+	if (!record->source && woken->signal->flags & SIGNAL_GROUP_EXIT &&
+	    !(woken->flags & PF_EXITING))
+		record->source = SOURCE_DEATH;
+	if (!is_worth_describing(cpu, woken, record->wake.head.time))
+		return;
+	facts = (struct sleep_facts){ .task = (u64)woken,
+				      .packet = origin.source && !timer ? waking_packet(cpu) : 0,
+				      .timer_function = is_own_timer ? 0 : origin.timer_function,
+				      .time = record->wake.head.time };
+	if (is_own_timer && woken->__state & TASK_UNINTERRUPTIBLE && is_over_memory_high(&facts))
+		facts.flags = WAIT_OVER_HIGH;
+	/* Of the kernel's own threads there is nothing more to tell. */
+	if (!(woken->flags & PF_KTHREAD))
+		describe_sleep(woken, &facts);
 }
 
 static __always_inline void send_wake(const struct output *out, struct task_struct *woken)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
-	struct record_wake *record =
-		output__begin(out, RECORD_WAKE, sizeof(*record), tid_of(current), LOSS_SCHED);
+	struct record_sourced_wake record = { {
+		.head = { RECORD_HEAD(RECORD_WAKE, record), tid_of(current), bpf_ktime_get_ns() },
+		.woken_tid = tid_of(woken),
+		.woken_cpu = woken->thread_info.cpu,
+		.woken_prio = woken->prio + 1,
+		.context = wake_context(out->cpu, current),
+	} };
+	u32 size;
 
-	if (!record)
+	explain_wake(out->cpu, current, woken, &record);
+	size = record.source ? sizeof(record) : sizeof(record.wake);
+	record.wake.head.words = size / 8;
+	if (!output__write(out, &record, size))
+		count_loss(LOSS_SCHED, 1);
+}
+
+/* For a sleep whose beginning, or whose end, the recording does not see. */
+static __always_inline void send_sleeper(const struct output *out, struct task_struct *task)
+{
+	struct record_state record = { { RECORD_HEAD(RECORD_STATE, record), tid_of(task) },
+				       pid_of(task),
+				       .cpu = task->thread_info.cpu,
+				       .state = 2 };
+	struct sleep_facts facts = { .task = (u64)task, .draft = 1 };
+	u8 is_on_cpu = 0; /* an int in older kernels */
+
+	record.switch_state = switch_state(false, task, task->__state);
+	if (!(record.switch_state &
+	      (SWITCH_SLEEPING | SWITCH_UNINTERRUPTIBLE | SWITCH_STOPPED | SWITCH_TRACED)) ||
+	    bpf_core_read(&is_on_cpu, sizeof(is_on_cpu), &task->on_cpu) || is_on_cpu)
 		return;
-	record->woken_tid = tid_of(woken);
-	record->woken_cpu = woken->thread_info.cpu;
-	record->woken_prio = woken->prio + 1;
-	record->context = wake_context(out->cpu, current);
-	output__submit(out, record, sizeof(*record));
+	/* Last, so that a wake-up in between comes first, and the reader passes this over. */
+	record.head.time = facts.time = bpf_ktime_get_ns();
+	if (!output__write(out, &record, sizeof(record)))
+		count_loss(LOSS_SCHED, 1);
+	describe_sleep(task, &facts);
 }
 
 struct task_news {
@@ -136,7 +169,8 @@ static __always_inline void send_task_as(const struct output *out, struct task_s
 {
 	struct record_task *record;
 
-	if (!is_recording || (!target && settings.sched_scope != SCHED_SCOPE_ALL))
+	if (!is_recording ||
+	    (!target && settings.sched_scope != SCHED_SCOPE_ALL && !may_be_target(task)))
 		return;
 	/* RECORD_ON_CPU is sent again and again, so missing one loses nothing. */
 	record = output__reserve(out, sizeof(*record));

@@ -23,8 +23,23 @@ struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 4096);
 	__type(key, u32);
-	__type(value, u32);
+	__type(value, struct target_facts);
 } ended_targets SEC(".maps");
+
+static __always_inline void remember_if_target(struct task_struct *task)
+{
+	struct task_state *process = find_state(task->group_leader);
+	struct target_facts facts = {};
+	u32 pid = pid_of(task);
+
+	if (!process || !process->is_target)
+		return;
+	facts.user = BPF_CORE_READ(task, cred, fsuid.val);
+	facts.group = BPF_CORE_READ(task, cred, fsgid.val);
+	facts.has_collector = process->has_collector;
+	BPF_CORE_READ_STR_INTO(&facts.comm, task, group_leader, comm);
+	bpf_map_update_elem(&ended_targets, &pid, &facts, BPF_ANY);
+}
 
 static __always_inline struct cgroup *cgroup_of(struct task_struct *task)
 {
@@ -158,12 +173,11 @@ static __always_inline void adopt(struct task_state *process)
 	process->is_target = true;
 }
 
-/* All of a cgroup are targets. Of the machine, only those whose collector shows itself. */
 static __always_inline bool adopt_if_member(struct task_struct *task)
 {
 	struct task_state *process;
 
-	if (settings.scope != TARGET_SCOPE_CGROUP || is_target(task) || !is_in_scope(task))
+	if (settings.scope == TARGET_SCOPE_CHOSEN || is_target(task) || !is_in_scope(task))
 		return false;
 	process = make_state(task->group_leader);
 	if (process)

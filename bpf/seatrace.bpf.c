@@ -3,16 +3,19 @@
  * The hooks. Each one that can be the last to see a thread's memory for a while drains its batch
  * first, so a CPU's ring holds application and scheduler events together, in order.
  */
+#include "bpf/calls.bpf.h"
+#include "bpf/disks.bpf.h"
 #include "bpf/drain.bpf.h"
 #include "bpf/sched.bpf.h"
 #include "bpf/scope.bpf.h"
+#include "bpf/sockets.bpf.h"
+#include "bpf/spare.bpf.h"
 #include "bpf/stacks.bpf.h"
+#include "bpf/ticks.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 bool saw_collector = false;
-/* Hits of on_call that no thread's sequence could count. Each leaves a gap in every one. */
-u32 unsequenced_calls = 0;
 
 /* See PROBE_ARGUMENT. */
 static __always_inline long read_probe_argument(struct pt_regs *ctx, long *value)
@@ -25,26 +28,15 @@ static __always_inline long read_probe_argument(struct pt_regs *ctx, long *value
 	return bpf_probe_read_user(value, sizeof(*value), (void *)(*value + (s32)(cookie >> 32)));
 }
 
-/* The current process has reached a probe, which is what makes it a target of -a. */
-static __always_inline void adopt_at_probe(struct task_struct *task, struct task_state *process)
-{
-	struct output out;
-
-	if (!process || process->is_target || !is_in_scope(task) || !output__open(&out))
-		return;
-	adopt(process);
-	send_task_as(&out, task, (struct task_news){ .kind = RECORD_ON_CPU }, true);
-	send_identity(task);
-}
-
 /* The recorder makes this one sleepable, so that it can read pages that are not present. */
 SEC("uprobe")
 int on_batch(struct pt_regs *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct task_state *thread, *process;
+	struct task_state *thread, *process, *lender;
 	long address = 0;
 
+	stay_on_thread_stack(ctx);
 	if (!is_recording || read_probe_argument(ctx, &address))
 		return 0;
 	thread = make_state(task);
@@ -52,6 +44,7 @@ int on_batch(struct pt_regs *ctx)
 	if (settings.has_rcu_kfuncs)
 		bpf_rcu_read_lock();
 	process = make_state(task->group_leader);
+	lender = lender_of(task);
 	if (settings.has_rcu_kfuncs)
 		bpf_rcu_read_unlock();
 	if (!thread || !process)
@@ -61,7 +54,8 @@ int on_batch(struct pt_regs *ctx)
 		return 0;
 	if (!saw_collector)
 		saw_collector = true;
-	drain_in_probe(thread, process, address);
+	process->has_collector = true;
+	drain_in_probe(thread, process, lender, address);
 	return 0;
 }
 
@@ -69,49 +63,6 @@ int on_batch(struct pt_regs *ctx)
 SEC("uprobe")
 int on_class_probe(struct pt_regs *ctx)
 {
-	return 0;
-}
-
-/* Loaded only for -u. It runs in every process that maps the file. */
-SEC("uprobe")
-int on_call(struct pt_regs *ctx)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct task_state *thread, *process;
-	struct record_call *record;
-	struct output out;
-	u32 sequence;
-	u64 time;
-
-	if (!is_recording || !output__open(&out))
-		return 0;
-	process = make_state(task->group_leader);
-	adopt_at_probe(task, process);
-	if (process && !process->is_target)
-		return 0;
-	thread = make_state(task);
-	if (!thread || !process) {
-		__sync_fetch_and_add(&unsequenced_calls, 1);
-		count_loss(LOSS_UNREAD, 1);
-		return 0;
-	}
-	sequence = thread->call_sequence++ + unsequenced_calls;
-	/* First: if we are preempted, a later time would hold up the records behind this one. */
-	time = bpf_ktime_get_ns();
-	record = output__reserve(&out, sizeof(*record));
-	if (!record) {
-		count_loss(LOSS_ITT, 1);
-		return 0;
-	}
-	*record = (struct record_call){
-		.head = { RECORD_HEAD(RECORD_CALL, *record), .tid = tid_of(task), .time = time },
-		.pid = pid_of(task),
-		.sequence = sequence,
-		.site = bpf_get_attach_cookie(ctx),
-		.sp = PT_REGS_SP(ctx),
-	};
-	bpf_probe_read_user(&record->return_address, sizeof(u64), (void *)PT_REGS_SP(ctx));
-	output__submit(&out, record, sizeof(*record));
 	return 0;
 }
 
@@ -144,8 +95,11 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	if (!is_recording || !output__open(&out))
 		return 0;
 	out.cpu->is_idle = !next->pid;
+	out.cpu->holder = next->pid;
 	if (prev->pid)
 		drain_current(prev, find_state(prev), DRAIN_IN_PASSING);
+	if (out.cpu->disk_io.bytes)
+		send_disk_io(&out, bpf_ktime_get_ns());
 	if (wants_sched_of(prev) || wants_sched_of(next))
 		send_switch(&out, preempted, prev, next, prev_state);
 	return 0;
@@ -171,31 +125,35 @@ int flush_cpu(void *ctx)
 	if (!is_recording || !output__open(&out))
 		return 0;
 	out.cpu->is_idle = !task->pid;
+	out.cpu->holder = task->pid;
 	drain_current(task, find_state(task), DRAIN_IN_PASSING);
 	send_task(&out, task, (struct task_news){ .kind = RECORD_ON_CPU });
 	return 0;
 }
 
-SEC("tp_btf/sched_process_fork")
-int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+static __always_inline int handle_fork(struct task_struct *parent, struct task_struct *child)
 {
 	bool is_process = child->pid == child->tgid;
 	struct output out;
 
 	if (!output__open(&out))
 		return 0;
+	/* What is added to a shared batch from here on is the child's. */
+	if (is_recording && is_process && child->mm == parent->mm)
+		drain_current(parent, find_state(parent), DRAIN_IN_PASSING);
 	if (is_process && passes_mark_on(parent))
 		follow_child(child);
 	if (!is_process)
 		prepare_for_probe(child);
 	if (settings.want_offspring)
 		note_offspring(parent, child);
-	if (is_process && settings.scope == TARGET_SCOPE_CGROUP) {
+	if (is_process && settings.scope != TARGET_SCOPE_MACHINE) {
 		u32 pid = pid_of(child);
 
 		bpf_map_delete_elem(&ended_targets, &pid);
-		adopt_if_member(child);
 	}
+	if (is_process)
+		adopt_if_member(child);
 	send_task(&out, child,
 		  (struct task_news){ .kind = RECORD_FORK, .other_tid = tid_of(parent) });
 	if (is_process && is_target(child))
@@ -203,8 +161,10 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	return 0;
 }
 
-SEC("tp_btf/cgroup_attach_task")
-int BPF_PROG(on_cgroup_move, struct cgroup *to, const char *path, struct task_struct *task)
+HOOK_WITH_SPARE(fork, sched_process_fork, ((struct task_struct *)args[1])->pid,
+		handle_fork(args[0], args[1]))
+
+static __always_inline int handle_cgroup_move(struct task_struct *task)
 {
 	struct output out;
 
@@ -217,6 +177,8 @@ int BPF_PROG(on_cgroup_move, struct cgroup *to, const char *path, struct task_st
 		send_identity(task);
 	return 0;
 }
+
+HOOK_WITH_SPARE(cgroup_move, cgroup_attach_task, -RECORD_IDENTITY, handle_cgroup_move(args[2]))
 
 struct raw_identity census_entry = {};
 
@@ -243,8 +205,19 @@ int take_census(struct bpf_iter__task *ctx)
 	return 0;
 }
 
-SEC("tp_btf/task_rename")
-int BPF_PROG(on_rename, struct task_struct *task, const char *comm)
+/* The recorder runs this as the recording begins, and as it ends. */
+SEC("iter/task")
+int list_sleepers(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+	struct output out;
+
+	if (task && is_recording && is_target(task) && output__open(&out))
+		send_sleeper(&out, task);
+	return 0;
+}
+
+static __always_inline int handle_rename(struct task_struct *task, const char *comm)
 {
 	struct output out;
 
@@ -253,6 +226,8 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *comm)
 			  (struct task_news){ .kind = RECORD_RENAME, .new_comm = comm });
 	return 0;
 }
+
+HOOK_WITH_SPARE(rename, task_rename, -RECORD_RENAME, handle_rename(args[0], args[1]))
 
 /* Which hook comes while the memory is still there depends on the kernel; the first one wins. */
 static __always_inline int drain_for_the_last_time(void)
@@ -290,8 +265,7 @@ int on_prepare_exec(void *ctx)
 	return drain_for_the_last_time();
 }
 
-SEC("tp_btf/sched_process_exec")
-int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
+static __always_inline int handle_exec(struct task_struct *task, int old_tid)
 {
 	struct task_state *state = make_state(task);
 	struct output out;
@@ -312,6 +286,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 	if (state) {
 		state->batch = 0;
 		state->sequence = 0;
+		state->has_collector = false;
 		state->image = 0;
 		state->names_sent = 0;
 	}
@@ -319,21 +294,21 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 	return 0;
 }
 
+HOOK_WITH_SPARE(exec, sched_process_exec, -RECORD_EXEC, handle_exec(args[0], (int)(long)args[1]))
+
 static __always_inline void remember_ids(struct task_struct *task, bool is_last)
 {
 	struct task_state *state = settings.in_pid_namespace ? find_state(task) : NULL;
-	u32 pid = pid_of(task);
 
 	if (state) {
 		state->last_tid = tid_of(task);
-		state->last_pid = pid;
+		state->last_pid = pid_of(task);
 	}
-	if (settings.scope == TARGET_SCOPE_CGROUP && is_last && is_target(task))
-		bpf_map_update_elem(&ended_targets, &pid, &pid, BPF_ANY);
+	if (settings.scope != TARGET_SCOPE_MACHINE && is_last)
+		remember_if_target(task);
 }
 
-SEC("tp_btf/sched_process_exit")
-int BPF_PROG(on_process_exit, struct task_struct *task)
+static __always_inline int handle_process_exit(struct task_struct *task)
 {
 	bool is_last = !task->signal->live.counter;
 	struct output out;
@@ -348,3 +323,5 @@ int BPF_PROG(on_process_exit, struct task_struct *task)
 	remember_ids(task, is_last);
 	return 0;
 }
+
+HOOK_WITH_SPARE(process_exit, sched_process_exit, -RECORD_EXIT, handle_process_exit(args[0]))

@@ -2,7 +2,7 @@
 /* What the BPF programs and the recorder share, apart from the records. */
 #pragma once
 
-#include "wire/record.h"
+#include "wire/signals.h"
 
 enum sched_scope {
 	SCHED_SCOPE_ALL,
@@ -17,9 +17,33 @@ enum target_scope {
 	TARGET_SCOPE_CGROUP,
 };
 
+/* Whose sockets are watched for requests. */
+enum request_scope {
+	REQUESTS_AUTO, /* of targets with no markup */
+	REQUESTS_SOCKETS,
+	REQUESTS_OFF,
+};
+
 /* A batch probe's cookie: which word of pt_regs holds the batch's address, or leads to it. */
 #define PROBE_ARGUMENT(word, in_memory, distance) \
 	((u64)(u32)(distance) << 32 | (u64)(in_memory) << 8 | (word))
+
+enum fetch_kind {
+	FETCH_NOTHING,
+	FETCH_UNSIGNED,
+	FETCH_SIGNED,
+	FETCH_TEXT,
+	FETCH_SIZED_TEXT, /* its length is the next argument */
+};
+
+/* How the arguments of a probe or a function become a struct call_values. */
+struct fetch_plan {
+	struct fetch {
+		u8 kind;     /* fetch_kind */
+		u8 argument; /* from 0 */
+		u8 bits;     /* of a number */
+	} values[PROBE_MAX_VALUES];
+};
 
 #define CGROUP_NAME_SIZE 256
 #define CGROUP_PLACE_NAMES 16
@@ -37,7 +61,10 @@ struct settings {
 	u32 recorder_pid;
 	u32 sched_scope;
 	u32 wake_up_bytes; /* wake the recorder after this much has gone into a ring */
-	u32 ring_bytes;
+	u32 ring_bytes;	   /* at first */
+	u32 stack_ring_bytes;
+	u32 requests;	  /* request_scope */
+	u64 salt;	  /* hides the kernel's addresses in the ids of objects */
 	u32 hardirq_mask; /* the bits of the preemption count that mean an interrupt handler */
 	/* From a CPU's run queue to its preemption count; 0 if unknown. Only x86 needs it. */
 	s64 preempt_count_offset;
@@ -48,10 +75,20 @@ struct settings {
 	bool start_paused;
 	bool want_sync;
 	bool want_heap;
-	bool want_functions;
+	bool want_calls; /* for -u, --probe and --probes */
 	bool has_rcu_kfuncs;
+	bool refuses_lookups; /* of task storage, while another is under way on the CPU */
+	bool has_spare_hooks;
 	bool in_pid_namespace;
+	bool never;		    /* false, which the verifier knows and the compiler does not */
 	struct cgroup_place cgroup; /* for TARGET_SCOPE_CGROUP */
+};
+
+/* Who set off the packet or the timer that a CPU is handling. */
+struct origin {
+	u64 timer_function;
+	u32 tid;
+	u32 source; /* wake_source */
 };
 
 /* One for each CPU. The recorder maps these, and takes the losses out of them. */
@@ -64,15 +101,27 @@ struct cpu_state {
 	u64 preempt_count_address;
 	u32 unsignalled_bytes;
 	bool is_idle;
+	int holder; /* the kernel's id of the thread that the last switch went to */
+
+	/* See origins.bpf.h. A softirq can be preempted on PREEMPT_RT, so each names its thread. */
+	u64 packet, timer, hrtimer; /* that are being handled, or 0 */
+	int packet_host, timer_host, hrtimer_host;
+	struct origin of_packet;
+
+	u64 utime, stime, steal; /* as an hrtimer began */
+	u32 tick_ns;
+	u32 brief_sleeps;
+	struct record_disk_io disk_io; /* the latest, with the bytes that have come since */
 } __attribute__((aligned(128)));
 
 /* Task storage. */
 struct task_state {
-	/* These six hold for the process, in its leader. The recorder sets the first two. */
+	/* These seven hold for the process, in its leader. The recorder sets the first two. */
 	bool is_target;
-	bool is_adopted; /* for being in the scope, which its children need not be */
-	bool has_ended;	 /* counted in ended_leaders */
-	u32 is_counted;	 /* in live_children */
+	bool is_adopted;    /* for being in the scope, which its children need not be */
+	bool has_ended;	    /* counted in ended_leaders */
+	bool has_collector; /* one has reached the probe since the last exec */
+	u32 is_counted;	    /* in live_children */
 	u32 image;
 	u32 names_sent; /* bytes */
 
@@ -90,6 +139,22 @@ struct task_state {
 	bool owes_names;  /* its process has names that are still to be sent */
 	/* The probe's program can be preempted; no other hook drains meanwhile. */
 	bool is_draining;
+
+	bool has_accepted; /* for the process, in its leader */
+	/* As of the last tick that found it running. */
+	u8 activity;
+	u8 signal; /* whose handler it may be in, or 0 */
+	u64 faults;
+	u64 call;	  /* a hash of its registers in a system call, or 0 */
+	s32 hooked_event; /* tells a spare hook that the first one has seen to it */
+};
+
+/* What the recorder may still want to know of a target that has ended. */
+struct target_facts {
+	u32 user;
+	u32 group;
+	char comm[COMM_SIZE];
+	bool has_collector;
 };
 
 #define CGROUP_PATH_SIZE 768
@@ -116,6 +181,7 @@ struct arrival {
 #define RAW_STACK_KERNEL_DEPTH 64
 #define RAW_STACK_LINKS 128
 #define RAW_STACK_TOP_BYTES 8192
+#define RAW_STACK_DEEP_BYTES 65536 /* of the processes in the map deep_stacks */
 
 /*
  * A thread's stacks before unwinding. The top of the user stack lets the recorder get through code
@@ -137,5 +203,5 @@ struct raw_stack {
 		u64 fp;
 		u64 return_address;
 	} links[RAW_STACK_LINKS]; /* the first lies at `fp`, and each next at the one before's */
-	u8 top[RAW_STACK_TOP_BYTES];
+	u8 top[];
 };

@@ -11,11 +11,19 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } stack_ring SEC(".maps");
 
+/* The recorder adds the pids whose stacks are deep and have no frame pointers, such as Python's. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 4096);
+	__type(key, u32);
+	__type(value, u32);
+} deep_stacks SEC(".maps");
+
 /* In aligned pieces, since a read fails as a whole where the stack ends. */
-static __always_inline void copy_stack_top(struct raw_stack *stack)
+static __always_inline void copy_stack_top(struct raw_stack *stack, u32 bytes)
 {
 	stack->top_address = stack->sp & ~(u64)(STACK_PIECE - 1);
-	for (u32 at = 0; at < RAW_STACK_TOP_BYTES; at += STACK_PIECE) {
+	for (u32 at = 0; at < bytes; at += STACK_PIECE) {
 		if (bpf_probe_read_user(stack->top + at, STACK_PIECE,
 					(void *)(stack->top_address + at)))
 			return;
@@ -37,11 +45,12 @@ static __always_inline void follow_frame_pointers(struct raw_stack *stack)
 	}
 }
 
-static __always_inline void send_stack(void *ctx, enum record_kind kind)
+/* `top_bytes` must be a constant. */
+static __always_inline void send_stack_of_size(void *ctx, enum record_kind kind, u32 top_bytes)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
-	struct raw_stack *stack = bpf_ringbuf_reserve(&stack_ring, sizeof(*stack), 0);
+	struct raw_stack *stack = bpf_ringbuf_reserve(&stack_ring, sizeof(*stack) + top_bytes, 0);
 	bool is_filling;
 	long size;
 
@@ -62,9 +71,22 @@ static __always_inline void send_stack(void *ctx, enum record_kind kind)
 		stack->sp = PT_REGS_SP(regs);
 		stack->fp = PT_REGS_FP(regs);
 		stack->link_register = PT_REGS_RET(regs);
-		copy_stack_top(stack);
+		copy_stack_top(stack, top_bytes);
 		follow_frame_pointers(stack);
 	}
 	is_filling = bpf_ringbuf_query(&stack_ring, BPF_RB_AVAIL_DATA) >= settings.wake_up_bytes;
 	bpf_ringbuf_submit(stack, is_filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline void send_stack(void *ctx, enum record_kind kind)
+{
+	u32 pid = pid_of(bpf_get_current_task_btf());
+
+	/* A shorter stack is better than a lost one, so deep ones leave half of the ring free. */
+	if (bpf_map_lookup_elem(&deep_stacks, &pid) &&
+	    bpf_ringbuf_query(&stack_ring, BPF_RB_AVAIL_DATA) + RAW_STACK_DEEP_BYTES <
+		    bpf_ringbuf_query(&stack_ring, BPF_RB_RING_SIZE) / 2)
+		send_stack_of_size(ctx, kind, RAW_STACK_DEEP_BYTES);
+	else
+		send_stack_of_size(ctx, kind, RAW_STACK_TOP_BYTES);
 }

@@ -33,6 +33,14 @@ struct {
 	__type(value, u32);
 } offspring SEC(".maps");
 
+/* Stays empty: see may_be_target(). */
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, u32);
+} no_states SEC(".maps");
+
 u32 last_image = 0;
 /* Targets that were marked as they were forked, and have not ended. */
 s64 live_children = 0;
@@ -64,6 +72,13 @@ static __always_inline bool is_target(struct task_struct *task)
 	struct task_state *process = find_state(task->group_leader);
 
 	return process && process->is_target;
+}
+
+/* A look-up that Linux 6.1 refuses looks like one that finds nothing. A deletion tells which. */
+static __always_inline bool may_be_target(struct task_struct *task)
+{
+	return is_target(task) ||
+	       (settings.refuses_lookups && bpf_task_storage_delete(&no_states, task) == -EBUSY);
 }
 
 /* The probe's program may sleep for memory, and on Linux 6.1 would fail its CPU's look-ups then. */

@@ -15,6 +15,7 @@
 #ifndef SEATRACE_ITT_NOTIFY_HPP
 #define SEATRACE_ITT_NOTIFY_HPP
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -25,6 +26,9 @@
 
 #include "ittnotify.h"
 
+// Under -finstrument-functions, a task around one of these would break the nesting.
+#define ITT_DETAIL_INLINE __attribute__((no_instrument_function)) inline
+
 namespace itt_notify
 {
 enum MarkerScope {
@@ -33,15 +37,65 @@ enum MarkerScope {
 	scope_thread = 3,
 	scope_task = 4
 };
+
+// Names a task throughout the process: a number or an address. 0 means none.
+struct Id {
+	template <typename T, typename = typename std::enable_if<std::is_integral<T>::value>::type>
+	ITT_DETAIL_INLINE Id(T number) : value(static_cast<std::uint64_t>(number))
+	{
+	}
+
+	ITT_DETAIL_INLINE Id(const void *address) : value(reinterpret_cast<std::uintptr_t>(address))
+	{
+	}
+
+	ITT_DETAIL_INLINE __itt_id full() const
+	{
+		__itt_id made = { value, 0, 0 };
+
+		return made;
+	}
+
+	std::uint64_t value;
+};
 } // namespace itt_notify
 
 #ifdef INTEL_NO_ITTNOTIFY_API
+
+namespace itt_notify
+{
+class AsyncTask
+{
+      public:
+	std::uint64_t id() const
+	{
+		return 0;
+	}
+
+	void Ready()
+	{
+	}
+
+	void Resume()
+	{
+	}
+
+	void Suspend()
+	{
+	}
+};
+} // namespace itt_notify
 
 // Names its variables, so that none becomes unused, and evaluates nothing.
 #define ITT_DETAIL_IGNORE(expression) (void)sizeof((void)(expression), 0)
 
 #define ITT_DOMAIN(name) static_assert(true, "")
 #define ITT_SCOPE(is_region, name) ITT_DETAIL_IGNORE(name)
+#define ITT_SCOPE_TASK_ID(name, id, parent) (ITT_DETAIL_IGNORE(name), ITT_ARG(id, parent))
+#define ITT_ASYNC_TASK(variable, name, parent) \
+	ITT_ARG(name, parent);                 \
+	::itt_notify::AsyncTask variable __attribute__((unused))
+#define ITT_AWAIT(task, ...) (co_await (__VA_ARGS__))
 #define ITT_FUNCTION_TASK() (void)0
 #define ITT_ARG(name, value) (ITT_DETAIL_IGNORE(name), ITT_DETAIL_IGNORE(value))
 #define ITT_MARKER(name, scope) ITT_DETAIL_IGNORE(name)
@@ -50,8 +104,12 @@ enum MarkerScope {
 
 #else
 
-// Under -finstrument-functions, a task around one of these would break the nesting.
-#define ITT_DETAIL_INLINE __attribute__((no_instrument_function)) inline
+// ITT_DOMAIN's variable hides this type, which lets ITT_ARG do without one.
+struct __itt_domain_name {
+	ITT_DETAIL_INLINE explicit __itt_domain_name(int)
+	{
+	}
+};
 
 namespace itt_notify
 {
@@ -162,14 +220,13 @@ namespace detail
 // What takes arguments. A task with no id costs least, and takes them only while innermost.
 struct Subject {
 	const __itt_domain *domain; // null if it was switched off at the begin
-	const void *identity;
+	std::uint64_t identity;
 	__itt_track *track;
+	bool is_scope; // false outside all scopes
 
 	ITT_DETAIL_INLINE __itt_id id() const
 	{
-		__itt_id made = { reinterpret_cast<std::uintptr_t>(identity), 0, 0 };
-
-		return made;
+		return Id(identity).full();
 	}
 
 	template <typename T>
@@ -251,16 +308,17 @@ class Span : public Subject
 {
       public:
 	ITT_DETAIL_INLINE Span(const __itt_domain *owner, __itt_string_handle *name, bool as_region,
-			       bool has_id)
+			       Id own, Id parent)
 	    : is_region(as_region)
 	{
 		domain = is_enabled(owner) ? owner : nullptr;
-		identity = has_id ? this : nullptr;
+		identity = own.value;
 		track = current_track();
+		is_scope = true;
 		if (domain && is_region)
-			__itt_region_begin(domain, id(), __itt_null, name);
+			__itt_region_begin(domain, id(), parent.full(), name);
 		else if (domain)
-			__itt_task_begin(domain, id(), __itt_null, name);
+			__itt_task_begin(domain, id(), parent.full(), name);
 	}
 
 	ITT_DETAIL_INLINE ~Span()
@@ -285,12 +343,34 @@ ITT_DETAIL_INLINE Subject &innermost()
 	return subject;
 }
 
+// Outside all scopes there may still be a task that the C call began.
+ITT_DETAIL_INLINE Subject argument_subject(const __itt_domain *domain)
+{
+	Subject task = { domain, 0, current_track(), false };
+
+	return innermost().is_scope ? innermost() : task;
+}
+
+ITT_DETAIL_INLINE Subject argument_subject(struct __itt_domain_name)
+{
+	static const __itt_domain *const domain = __itt_domain_create("itt_notify");
+
+	return argument_subject(domain);
+}
+
 class Scope
 {
       public:
 	ITT_DETAIL_INLINE Scope(const __itt_domain *domain, __itt_string_handle *name,
 				bool is_region)
-	    : span(domain, name, is_region, is_region), outer(innermost())
+	    : span(domain, name, is_region, is_region ? this : nullptr, 0), outer(innermost())
+	{
+		innermost() = span;
+	}
+
+	ITT_DETAIL_INLINE Scope(const __itt_domain *domain, __itt_string_handle *name, Id id,
+				Id parent)
+	    : span(domain, name, false, id, parent), outer(innermost())
 	{
 		innermost() = span;
 	}
@@ -317,8 +397,8 @@ ITT_DETAIL_INLINE void mark(const __itt_domain *domain, __itt_string_handle *nam
 template <bool bRegion = true> class Task : public detail::Span
 {
       public:
-	ITT_DETAIL_INLINE Task(const __itt_domain *owner, __itt_string_handle *name)
-	    : Span(owner, name, bRegion, true)
+	ITT_DETAIL_INLINE Task(const __itt_domain *owner, __itt_string_handle *name, Id parent = 0)
+	    : Span(owner, name, bRegion, this, parent)
 	{
 	}
 
@@ -326,6 +406,124 @@ template <bool bRegion = true> class Task : public detail::Span
 	{
 	}
 };
+
+// A coroutine may go on in another thread, so the address of a thread_local must not be kept.
+#define ITT_DETAIL_CALLED __attribute__((no_instrument_function, noinline))
+
+// An overlapped task that gets the time of whichever thread runs it, from Resume to Suspend.
+class AsyncTask : public detail::Subject
+{
+      public:
+	ITT_DETAIL_CALLED AsyncTask(const __itt_domain *owner, __itt_string_handle *name,
+				    Id parent = 0)
+	    : Subject(), outer(), outer_task()
+	{
+		domain = detail::is_enabled(owner) ? owner : nullptr;
+		identity = Id(this).value;
+		is_scope = true;
+		if (domain)
+			__itt_task_begin_overlapped(domain, Subject::id(), parent.full(), name);
+		Resume();
+	}
+
+	ITT_DETAIL_CALLED ~AsyncTask()
+	{
+		if (domain)
+			__itt_task_end_overlapped(domain, Subject::id());
+		Suspend();
+	}
+
+	AsyncTask(const AsyncTask &) = delete;
+	AsyncTask &operator=(const AsyncTask &) = delete;
+
+	ITT_DETAIL_INLINE std::uint64_t id() const
+	{
+		return identity;
+	}
+
+	// For whoever queues the task, to tell that it only waits for a thread from now on.
+	ITT_DETAIL_INLINE void Ready()
+	{
+		ready_at = now();
+	}
+
+	ITT_DETAIL_CALLED void Resume()
+	{
+		if (is_running)
+			return;
+		is_running = true;
+		track = detail::current_track();
+		outer = detail::innermost();
+		outer_task = taken();
+		taken() = detail::innermost() = *this;
+		take_up(*this, ready_at ? now() - ready_at : 0);
+		ready_at = 0;
+	}
+
+	// The thread goes back to the task that it had before, as when one coroutine resumes
+	// another.
+	ITT_DETAIL_CALLED void Suspend()
+	{
+		if (!is_running)
+			return;
+		is_running = false;
+		detail::innermost() = outer;
+		taken() = outer_task;
+		take_up(outer_task, 0);
+	}
+
+      private:
+	ITT_DETAIL_INLINE static Subject &taken()
+	{
+		static thread_local Subject task;
+		return task;
+	}
+
+	ITT_DETAIL_INLINE static std::uint64_t now()
+	{
+		std::chrono::nanoseconds time = std::chrono::steady_clock::now().time_since_epoch();
+
+		return static_cast<std::uint64_t>(time.count());
+	}
+
+	// ITT has no such calls. Any other collector sees an argument.
+	ITT_DETAIL_INLINE void take_up(const Subject &task, std::uint64_t ready_for) const
+	{
+		static __itt_string_handle *const resume = detail::string_handle("__sea_resume");
+		static __itt_string_handle *const suspend = detail::string_handle("__sea_suspend");
+
+		if (task.domain)
+			__itt_metadata_add(task.domain, task.id(), resume, __itt_metadata_u64, 1,
+					   &ready_for);
+		else if (const __itt_domain *any = domain ? domain : outer_task.domain)
+			__itt_metadata_add(any, Subject::id(), suspend, __itt_metadata_u64, 1,
+					   &ready_for);
+	}
+
+	Subject outer, outer_task;
+	std::uint64_t ready_at = 0;
+	bool is_running = false;
+};
+
+namespace detail
+{
+class Pause
+{
+      public:
+	ITT_DETAIL_INLINE explicit Pause(AsyncTask &paused) : task(paused)
+	{
+		task.Suspend();
+	}
+
+	ITT_DETAIL_INLINE ~Pause()
+	{
+		task.Resume();
+	}
+
+      private:
+	AsyncTask &task;
+};
+} // namespace detail
 } // namespace itt_notify
 
 #define ITT_DETAIL_PASTE(a, b) a##b
@@ -348,6 +546,16 @@ template <bool bRegion = true> class Task : public detail::Span
 	::itt_notify::detail::Scope ITT_DETAIL_VARIABLE(__itt_domain_name, ITT_DETAIL_NAME(name), \
 							is_region)
 
+#define ITT_SCOPE_TASK_ID(name, id, parent)                                                       \
+	::itt_notify::detail::Scope ITT_DETAIL_VARIABLE(__itt_domain_name, ITT_DETAIL_NAME(name), \
+							id, parent)
+
+#define ITT_ASYNC_TASK(variable, name, parent) \
+	::itt_notify::AsyncTask variable(__itt_domain_name, ITT_DETAIL_NAME(name), parent)
+
+// It leaves the awaitable as it is, so that a promise's await_transform still knows it.
+#define ITT_AWAIT(task, ...) (::itt_notify::detail::Pause(task), co_await (__VA_ARGS__))
+
 #define ITT_FUNCTION_TASK()                                                                  \
 	::itt_notify::detail::Scope ITT_DETAIL_VARIABLE(                                     \
 		__itt_domain_name, ::itt_notify::detail::name_handle<true>(__func__, [] {}), \
@@ -355,7 +563,10 @@ template <bool bRegion = true> class Task : public detail::Span
 	ITT_ARG("__file__", __FILE__);                                                       \
 	ITT_ARG("__line__", __LINE__)
 
-#define ITT_ARG(name, value) ::itt_notify::detail::innermost().AddArg(ITT_DETAIL_NAME(name), value)
+// This is a sum if the name is a variable's, and a cast if it is still the type's.
+#define ITT_ARG(name, value)                                            \
+	::itt_notify::detail::argument_subject((__itt_domain_name) + 0) \
+		.AddArg(ITT_DETAIL_NAME(name), value)
 
 #define ITT_MARKER(name, scope)                                                              \
 	do {                                                                                 \

@@ -37,6 +37,19 @@ void itt_task_begin_overlapped(void *domain, uint64_t id, uint64_t parent, void 
 			       uint64_t timestamp);
 void itt_task_end_overlapped(void *domain, uint64_t timestamp, uint64_t id);
 
+/* The two begins, for a parent whose id is of another domain. */
+void itt_task_begin_under(void *domain, uint64_t id, void *parent_domain, uint64_t parent,
+			  void *name, uint64_t timestamp);
+void itt_task_begin_overlapped_under(void *domain, uint64_t id, void *parent_domain,
+				     uint64_t parent, void *name, uint64_t timestamp);
+
+/*
+ * The thread works on this overlapped task from now on, until it resumes another, suspends, or the
+ * task ends. `ready_for` is how many nanoseconds the task has been able to go on; 0 if not known.
+ */
+void itt_task_resume(void *domain, uint64_t id, uint64_t ready_for);
+void itt_task_suspend(void);
+
 /* An argument of the task with this id, or with id 0 of the innermost task. */
 void itt_task_arg_int64(void *domain, uint64_t id, void *name, int64_t value);
 void itt_task_arg_uint64(void *domain, uint64_t id, void *name, uint64_t value);

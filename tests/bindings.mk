@@ -21,3 +21,11 @@ $(BINDING_PROGRAMS)/flat-seapi: tests/system/programs/flat.c include/seatrace.h
 $(BINDING_PROGRAMS)/%.class: tests/system/programs/%.java $(SEATRACE_JAR)
 	$(say) JAVAC $<
 	$(Q)$(JAVAC) -cp $(SEATRACE_JAR) -d $(@D) $<
+
+$(BINDING_PROGRAMS)/coroutines tidy/tests/system/programs/coroutines.cpp: \
+	private CLIENT_CXXFLAGS += -std=c++20
+
+intel-test-programs: $(BINDING_PROGRAMS)/filtered-intel
+
+tidy/tests/system/nvtx/ranges.c: private CLIENT_CFLAGS += -isystem \
+	$(shell bash -c '. tools/lib/setup.sh && echo $$(conda_package nvtx-headers)/targets/*/include')

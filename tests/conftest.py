@@ -9,10 +9,12 @@ DEFAULT_PATIENCE_S = 180
 GUEST_PATIENCE = 2  # times as long
 
 pytest.register_assert_rewrite("harness")
+pytest_plugins = ["harness.retakes"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the second tier")
+    parser.addoption("--stress", action="store_true", help="also run the hard cases in bulk")
     parser.addoption("--quick", action="store_true", help="leave out what CI has no time for")
     parser.addoption("--guest", action="store_true", help="this machine may be changed at will")
 
@@ -23,6 +25,8 @@ def guest_of(item):
 
 def is_wanted(item, options):
     if item.get_closest_marker("second_tier") and not options.all:
+        return False
+    if item.get_closest_marker("stress") and not (options.stress or options.all or options.guest):
         return False
     if item.get_closest_marker("only_on_host" if options.guest else "only_in_guest"):
         return False

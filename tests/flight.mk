@@ -3,6 +3,6 @@
 
 FLIGHT_TESTS := $(O)/tests/unit/test_flight $(O)/tests/unit/test_parts
 
-$(FLIGHT_TESTS): $(call objects,user/flight) $(O)/obj/user/record/trace_file.o \
-	$(O)/obj/user/record/stall_watch.o
+$(FLIGHT_TESTS): $(call objects,user/flight) $(O)/obj/user/record/session/trace_file.o \
+	$(O)/obj/user/record/session/stall_watch.o
 $(FLIGHT_TESTS): private ALL_LDFLAGS += $(O)/obj/libcore.a

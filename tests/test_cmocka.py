@@ -10,7 +10,7 @@ import pytest
 from harness import BUILD, TOP
 
 CASES = {
-    source.stem: re.findall(r"cmocka_unit_test\w*\(\s*(\w+)", source.read_text())
+    source.stem: re.findall(r"(?:cmocka_unit_test\w*|scene_test)\(\s*(\w+)", source.read_text())
     for source in sorted(TOP.glob("tests/unit/test_*.c"))
 }
 

@@ -56,6 +56,8 @@ void read_somehow(const char *path, const u8 *data, size_t size)
 		{ "export", INPUT, "-o", "-", "-f", "sqlite" },
 		{ "export", INPUT, "-o", "-", "-f", "dot" },
 		{ "export", INPUT, "-o", "-", "-f", "folded" },
+		{ "export", INPUT, "-o", "-", "-f", "pprof" },
+		{ "export", INPUT, "-o", "-", "-f", "otlp" },
 		{ "merge", INPUT, INPUT, "-o", "-" },
 	};
 	size_t first = size ? data[size - 1] % ARRAY_SIZE(commands) : 0, end = first + 1;

@@ -39,7 +39,7 @@ static void parse_line(int command, int argc, char **argv)
 		record_options__deinit(&record);
 	} else if (command == 1) {
 		top_options__parse(&top, argc, argv);
-		vec_free(&top.targets.pids);
+		top_options__deinit(&top);
 	} else {
 		reading__parse(&reading, &syntax, argc, argv);
 		reading__finish(&reading, 0);

@@ -55,9 +55,12 @@ def build(tmp_path_factory):
     return CrossBuild(tmp_path_factory.mktemp("aarch64"))
 
 
+@pytest.mark.lengthy
 def test_unit_tests(build):
     def run_one(name):
-        cases = re.findall(r"cmocka_unit_test\w*\(", (TOP / f"tests/unit/{name}.c").read_text())
+        cases = re.findall(
+            r"(?:cmocka_unit_test\w*|scene_test)\(", (TOP / f"tests/unit/{name}.c").read_text()
+        )
         output = build.run(f"tests/unit/{name}", cwd=TOP).stdout
         assert output.count("[       OK ]") == len(cases) > 0, name
 

@@ -12,6 +12,7 @@ from harness import Recorder, Server, attach, collector, program, record, start
     [
         ("fork", 4),
         ("spawn", 4),
+        ("vfork", 11),
         ("daemon", 2),
         ("short-threads", 200),
         ("main-ends-first", 2),

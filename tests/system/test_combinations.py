@@ -10,6 +10,8 @@ import pytest
 from harness import NOBODY, Recorder, Server, Trace, attach, program, seatrace, wait_until
 from harness.privileges import LEAST, nobody_with
 
+pytestmark = pytest.mark.stress
+
 AS_NOBODY = {"user": NOBODY.pw_uid, "group": NOBODY.pw_gid, "extra_groups": []}
 AROUND = {"outer": 1, "queued": 1, "hold": 1}
 

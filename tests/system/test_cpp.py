@@ -21,6 +21,7 @@ def test_scopes_nest_and_arguments_go_to_the_innermost():
         ("outer", "task", 0, None, None),
     ]
     assert arguments(trace) == [
+        (None, "orphan", 0.5),
         ("outer", "first", 1),
         ("region", "second", 2.5),
         ("inner", "from callee", 1),
@@ -28,6 +29,18 @@ def test_scopes_nest_and_arguments_go_to_the_innermost():
         ("outer", "from track", 4),
     ]
     assert samples(trace) == []
+
+
+def test_arguments_of_a_task_that_the_c_call_began():
+    trace = record(program("scopes"), "mixed")
+    assert arguments(trace) == [("job", "n", 1), ("job", "n", 2), ("job", "n", 3)]
+
+
+def test_ids_and_parents():
+    trace = record(program("scopes"), "ids")
+    (request,), (step,) = (trace.events("begin", name=name) for name in ("request", "step"))
+    assert step["parent_id"] == request["id"] and step["tid"] != request["tid"]
+    assert arguments(trace) == [("step", "n", 1)]
 
 
 def test_values():

@@ -53,6 +53,7 @@ def test_root_can_record():
     checks = doctor()
     for name in ("kernel", "capabilities", "btf", "collector", "bpf", "uprobes", "tracefs", "perf"):
         assert_says(checks[name], "ok")
+    assert_says(checks["recording"], "ok", "6000 events", "BPF")
     assert os.listdir() == []
 
 
@@ -61,11 +62,22 @@ def test_without_root():
     checks = doctor(env={"TMPDIR": "/dev/shm"}, **AS_NOBODY)
     assert_says(checks["capabilities"], "warning", "CAP_BPF and CAP_PERFMON", "sudo")
     assert_says(checks["bpf"], "skipped")
+    assert_says(checks["recording"], "ok", "6000 events", "folder")
     assert_says(checks["tracefs"], "warning", "sudo")
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
         assert_says(checks["perf"], "warning", "perf_event_paranoid=2")
     else:
         assert_says(checks["perf"], "ok")
+
+
+def test_collector_whose_probe_attaches_and_never_fires():
+    """Its notes name a semaphore that the code does not read."""
+    data = collector().read_bytes()
+    at = data.index(b"seatrace\0batch") - 8
+    Path("deaf.so").write_bytes(data[:at] + bytes([data[at] + 14]) + data[at + 1 :])
+    checks = doctor(env={VARIABLE: Path("deaf.so").resolve()}, status=1)
+    assert_says(checks["uprobes"], "ok")
+    assert_says(checks["recording"], "failed", "0 of the 6000", "deaf.so")
 
 
 def test_without_root_or_a_folder():
@@ -145,14 +157,14 @@ def test_named_then_loaded_then_deleted(monkeypatch):
     assert_says(doctor("-p", server.pid)["process_collector"], "ok", f"has loaded {copy};")
     copy.unlink()
     assert_says(doctor("-p", server.pid)["process_collector"], "ok", "deleted")
-    checks = doctor("-p", server.pid, prefix=nobody_with("bpf", "perfmon"), status=1)
-    assert_says(checks["process_collector"], "failed", "deleted", "CAP_CHECKPOINT_RESTORE")
+    checks = doctor("-p", server.pid, prefix=nobody_with("bpf", "perfmon"))
+    assert_says(checks["process_collector"], "warning", "deleted", "CAP_CHECKPOINT_RESTORE")
 
 
 def test_wrong_collector(monkeypatch):
     for path, words in ((program("collector-v2.so"), "no seatrace"), ("/gone.so", "not exist")):
-        checks = doctor("-p", server_naming(monkeypatch, path).pid, status=1)
-        assert_says(checks["process_collector"], "failed", path, words, "restart")
+        checks = doctor("-p", server_naming(monkeypatch, path).pid)
+        assert_says(checks["process_collector"], "warning", path, words, "restart")
 
 
 @pytest.mark.parametrize(
@@ -163,22 +175,22 @@ def test_no_collector(name, words):
     environment = after(f"{hiding('/usr/local')}; mount --bind /dev/null /etc/ld.so.cache")
     server = start(*environment, program(name))
     server.stdout.readline()
-    assert_says(doctor("-p", server.pid, status=1)["process_collector"], "failed", words)
+    assert_says(doctor("-p", server.pid)["process_collector"], "warning", words)
 
 
 def test_libgomp_and_no_itt():
     shell = start("sh", "-c", "echo; read line", env={"LD_PRELOAD": "libgomp.so.1"})
     shell.stdout.readline()
-    checks = doctor("-p", shell.pid, status=1)
+    checks = doctor("-p", shell.pid)
     assert_says(checks["process_openmp"], "warning", "libomp.so.5")
-    assert_says(checks["process_collector"], "failed", "-u")
+    assert_says(checks["process_collector"], "ok", "needs none")
 
 
 def test_another_users_process():
     pid = Server().pid
     checks = doctor("-p", pid, prefix=nobody_with("bpf"), status=1)
     assert_says(checks["capabilities"], "failed", "without CAP_PERFMON,")
-    assert_says(checks["process_access"], "failed", "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH")
+    assert_says(checks["process_access"], "warning", "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH")
     checks = doctor("-p", pid, prefix=nobody_with(*LEAST, "sys_ptrace", "dac_read_search"))
     assert_says(checks["process_collector"], "ok")
 
@@ -198,9 +210,9 @@ def test_no_process():
 
 def test_text_stays_text(monkeypatch):
     server = server_naming(monkeypatch, "/\x1b[2J\nok")
-    text = seatrace("doctor", "-p", server.pid, status=1).stdout
+    text = seatrace("doctor", "-p", server.pid).stdout
     assert "/\\x1b[2J\\nok" in text and "\x1b" not in text
-    assert "fix: restart it" in text
+    assert "fix: for its ITT events, restart it" in text
 
 
 @pytest.mark.parametrize("arguments", [["-p", "x"], ["-p"], ["1"], ["-p1", "-p2"], ["--jsn"]])

@@ -59,7 +59,8 @@ def test_perfetto(command):
         record(*command).export(),
         """select slice.name, parent.name, iif(track.type = 'thread_track', 'thread', track.name)
            from slice join track on track.id = slice.track_id
-           left join slice parent on parent.id = slice.parent_id order by slice.ts""",
+           left join slice parent on parent.id = slice.parent_id
+           where slice.category != 'seatrace' order by slice.ts""",
         """select name, key, display_value from slice join args using (arg_set_id)
            where key in ('debug.path', 'debug.bytes', 'debug.scale') order by ts""",
         """select name, value from counter join counter_track track on track.id = track_id

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""A trace with no ITT events says why."""
+"""A trace with no ITT events is no failure, and has a hint for whoever expected some."""
 
 import pytest
 
@@ -13,6 +13,8 @@ def assert_explained(trace, reason):
     assert trace.info["sched_events"] > 0
     assert "no ITT events" in trace.summary
     assert reason in trace.summary
+    assert "warning" not in trace.summary
+    assert "next: seatrace why" in trace.summary
 
 
 def test_command_without_markup():

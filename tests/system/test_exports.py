@@ -62,6 +62,14 @@ def test_sqlite_agrees_with_report_and_runs_the_manual():
             assert f"`{column}`" in line
 
 
+def test_sqlite_keeps_ids_and_texts_across_its_batches():
+    names = [f"task {i}" if i % 7 else "" for i in range(140)]
+    path = record(program("exported"), *names).export("sqlite")
+    sql = """select spans.id, parent_id, value from spans
+             left join arguments on span_id = spans.id order by start_ns"""
+    assert query(path, sql) == [(1, None, None)] + [(i, 1, it) for i, it in enumerate(names, 2)]
+
+
 def test_example_queries():
     script = '"$0" a b && "$1" futex'
     options = ["-g", "-F", 997]
@@ -93,8 +101,8 @@ def test_names_stay_text():
     ElementTree.fromstring(run("dot", "-Tsvg", trace.export("dot")).stdout)
 
     paths = {tuple(stack[:-1]) for stack, _ in folded(trace.export("folded"))}
-    assert paths == {("outer",)} | {
-        ("outer", name.replace(";", "\\x3b").replace("</", "<\\x2f")) for name in shown
+    assert paths == {("exported", "outer")} | {
+        ("exported", "outer", name.replace(";", "\\x3b").replace("</", "<\\x2f")) for name in shown
     }
 
 
@@ -133,13 +141,13 @@ def test_stacks_lie_under_their_tasks():
     assert [(sum(ns for _, ns in samples),)] == query(
         database, "select count(*) * 1000000 from samples"
     )
-    assert {tuple(stack[:2]) for stack, _ in samples if "spin_for_export" in stack} == {
-        ("outer", "a"),
-        ("outer", "b"),
+    assert {tuple(stack[:3]) for stack, _ in samples if "spin_for_export" in stack} == {
+        ("exported", "outer", "a"),
+        ("exported", "outer", "b"),
     }
     waits = folded(export(trace, "folded", "--graph", "blocked"))
     assert (
-        sum(ns for stack, ns in waits if stack[:2] == ["outer", "a"])
+        sum(ns for stack, ns in waits if stack[1:3] == ["outer", "a"])
         == trace.row("a")["blocked_ns"]
     )
     assert folded(export(trace, "folded", "--pid", 1)) == []

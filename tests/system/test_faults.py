@@ -32,6 +32,8 @@ from harness import (
 )
 from harness.saving import OUT
 
+pytestmark = pytest.mark.stress
+
 MODES = {"plain": [], "rotate": ["--rotate", "1M"], "flight": ["--flight", "1m"]}
 # For the disks and pipes below, even where a steady clock packs a task into a tenth of a byte.
 TOO_MANY_TASKS = 6_000_000
@@ -274,7 +276,7 @@ def test_a_trace_opens_with_any_one_chunk_damaged():
 
 
 def test_a_newer_file_says_so():
-    Path("trace").write_bytes(b"SEATRACE" + struct.pack("<II", 2, 16))
+    Path("trace").write_bytes(b"SEATRACE" + struct.pack("<II", 3, 16))
     for command in ("info", "report", "dump"):
         assert "use a newer seatrace" in seatrace(command, "trace", status=1).stderr
 

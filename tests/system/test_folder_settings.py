@@ -92,6 +92,12 @@ def test_filter():
     assert domains.read_text() == "a\n#b\nbb\n#unseen\n"
 
 
+@pytest.mark.parametrize("line", ["# b", " #\tb ", "\ufeff#b"])
+def test_filter_lines_as_people_write_them(line):
+    Path("domains").write_text(f"{line}\n")
+    assert save("domain:b domain:a", FILTER="domains").counts == {"a": 1}
+
+
 def test_verbose():
     said = save("tasks:work:1", VERBOSE=0, RING="soon").summary
     (folder,) = OUT.iterdir()

@@ -133,7 +133,10 @@ def test_a_buffer_that_wrapped_counts_what_it_lost(instance):
 def test_our_export_reads_back():
     trace = record(program("exported"), *NAMES, "::global", options=["--sched", "target"])
     back = Trace(trace.export("systrace"))
-    assert back.report == trace.report
+    # The format has the states, and no place for the finer reasons.
+    assert [row | {"reasons": None} for row in back.report] == [
+        row | {"reasons": None} for row in trace.report
+    ]
     for kind, key in (("marker", "name"), ("counter", "value"), ("metadata", "value")):
         assert [e[key] for e in back.events(kind)] == [e[key] for e in trace.events(kind)]
     assert seatrace("report", back.path).stderr == ""
@@ -268,8 +271,89 @@ def test_a_bad_line_is_named_and_the_rest_is_read(bad, cause):
 
 
 def test_recordings_that_were_joined_are_refused():
-    text = switch(900000, 7, "S", 8) + switch(1, 8, "S", 7)
+    text = switch(900000, 7, "S", 8) + switch(1, 8, "S", 7) * 10
     assert "line 2: time goes back" in complaint(text, status=1)
+
+
+@pytest.mark.parametrize(
+    ("time", "cause"),
+    [("1.000003", "goes back"), ("95.000003", "far ahead"), ("5000003", "count of ticks")],
+)
+def test_one_odd_time_costs_one_line(time, cause):
+    odd = wake(3, "sched_waking", 8).replace("5.000003", time)
+    text = switch(0, 0, "R", 7) + mark(7, 1, "B|7|task") + odd + switch(10, 7, "S", 0)
+    text += switch(900000, 0, "R", 7) + switch(900010, 7, "S", 0) + mark(7, 900010, "E")
+    assert re.search(f"line 3 is left out: .*{cause}", complaint(text))
+    assert opened(text).row("task")["total_ns"] // 1000 == 900009
+    assert len(opened(text).events("switch")) == 4
+
+
+def test_a_bad_line_in_a_page_is_named():
+    text = '<html>\n<script class="trace-data">\n' + mark(7, 1, "B|7|job") + "app-7 [0\n"
+    said = complaint(text + mark(7, 2, "E") + "  </script>\n</html>\n")
+    assert re.findall(r"line (\d+) is left out", said) == ["4"]
+
+
+def test_an_old_page_with_its_dummy_line():
+    lines = "# tracer: nop\n" + line(7, 100, "0: B|7|job") + line(7, 2100, "0: E")
+    dummy = "dummy-0000  [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0"
+    text = '<html><script>\nvar linuxPerfData = "\\\n' + lines.replace("\n", "\\n\\\n")
+    text += dummy + '\\n";\n</script></html>\n'
+    trace = opened(text)
+    assert (trace.row("job")["total_ns"], trace.info["duration_ns"]) == (2_000_000, 2_000_000)
+    assert complaint(text) == ""
+
+
+@pytest.mark.parametrize(
+    ("numbers", "states"),
+    [
+        ("4096 130 64 1026 512 1", "R+ D X I P S"),
+        ("64 1024 260", "X R+ T"),
+        ("0 128 256 64 0x10 2", "R I R+ P X D"),
+    ],
+)
+def test_states_as_numbers_of_old_and_new_kernels(numbers, states):
+    text = "".join(switch(i, 10 + i, n, 11 + i) for i, n in enumerate(numbers.split()))
+    events = opened(text.replace(" ==>", "")).events("switch")
+    assert [event["state"] for event in events] == states.split()
+
+
+def test_flags_as_a_number():
+    text = "".join(wake(i, "sched_waking", 7, flags=f"-{n:#x}") for i, n in enumerate((1, 9, 17)))
+    events = opened(text.replace("] -", "]-")).events("wake")
+    assert [event["context"] for event in events] == ["thread", "hardirq", "softirq"]
+
+
+def test_threads_without_a_tgid_are_not_one_process():
+    text = switch(0, 0, "R", 7) + mark(7, 1, "B|7|job") + switch(10, 7, "R", 20, comm="gzip")
+    text += switch(30, 20, "S", 30, comm="cron") + switch(50, 30, "S", 7) + mark(7, 60, "E")
+    assert [event["next_pid"] for event in opened(text).events("switch")] == [7, 20, 30, 7]
+
+
+def test_the_process_dump_of_systrace_names_processes_and_joins_threads():
+    text = "PROCESS DUMP\nUSER  PID  PPID  VSZ  RSS WCHAN  PC S NAME  COMM\n"
+    text += "u0_a1  7  1  100  10 do_epoll  0 S org.example.camera.viewer  app_process\n"
+    text += "USER  PID  TID CMD\nu0_a1  7  7 e.camera.viewer\nu0_a1  7  8 Render Thread\n"
+    text += (mark(8, 1, "B|7|draw") + mark(8, 2, "E")).replace("  app-", "<...>-")
+    (process,) = opened(text).info["processes"]
+    assert (process["pid"], process["name"]) == (7, "org.example.camera.viewer")
+    assert {"tid": 8, "name": "Render Thread"} in process["threads"]
+    assert complaint(text) == ""
+
+
+def test_a_cpus_frequency_is_a_counter():
+    text = line(0, 1, "cpu_frequency: state=800000 cpu_id=1")
+    trace = opened(text + line(7, 9, "cpu_frequency: state=2400000 cpu_id=1", cpu=1))
+    expected = [("CPU 1 frequency (kHz)", khz) for khz in (800000, 2400000)]
+    for each in (trace, Trace(trace.export("systrace"))):
+        assert [(event["name"], event["value"]) for event in each.events("counter")] == expected
+    events = json.loads(trace.export("chrome").read_text())["traceEvents"]
+    assert [e["args"]["value"] for e in events if e["ph"] == "C"] == [800000, 2400000]
+
+
+def test_times_since_1970():
+    text = (mark(7, 1, "B|7|task") + mark(7, 9, "E")).replace(" 5.", " 1800000000.")
+    assert opened(text).row("task")["total_ns"] == 8000
 
 
 def test_damaged_text_never_crashes(instance):
@@ -318,3 +402,23 @@ def test_trace_cmd(tracefs):
     run("trace-cmd", "record", "--file-version", "6", "-o", "6.dat", "-B", "ours", *events, *app)
     assert Trace(Path("6.dat")).counts == TASKS
     assert re.search("damaged", complaint(Path("7.dat").read_bytes()[:-3000], status=1))
+
+
+@pytest.mark.parametrize(
+    ("enter", "leave"),
+    [
+        ("sys_read(fd: 3, count: 1)", "sys_read -> 0x1"),
+        ("sys_enter_read: fd: 3", "sys_exit_read: 0x1"),
+    ],
+)
+def test_why_uses_system_calls_and_timers_where_they_were_recorded(enter, leave):
+    expiry = "hrtimer_expire_entry: hrtimer=0000000012345678 function=tcp_pace_kick now=1"
+    text = switch(0, 0, "R", 7) + line(7, 1, enter) + line(7, 2, leave)
+    text += line(9, 3, "hrtimer_expire_exit: hrtimer=0000000012345678", 1)
+    text += mark(7, 10, "B|7|request") + line(7, 11, enter) + switch(12, 7, "S", 0)
+    text += line(9, 5000, expiry, 1) + wake(5001, "sched_waking", 7, 1, flags="")
+    text += switch(5002, 0, "R", 7) + mark(7, 5003, "E|7")
+    (instance,) = json.loads(seatrace("why", opened(text).path, "--json").stdout)["instances"]
+    cause = instance["causes"][0]
+    assert (cause["reason"], cause["by"]) == ("timer", None)
+    assert (cause["syscall"], cause["object"]) == ("read", "TCP's pacing timer")

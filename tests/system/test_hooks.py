@@ -32,6 +32,20 @@ def test_functions_hook_linked_into_a_c_program():
     assert spans(record("./a.out"), "depth") == [("leaf", 1), ("main", 0)]
 
 
+def test_calls_that_longjmp_skips_end_with_their_catcher():
+    Path("main.c").write_text("""
+        #include <setjmp.h>
+        static jmp_buf place;
+        static void fail(void) { longjmp(place, 1); }
+        static void catcher(void) { if (!setjmp(place)) fail(); }
+        static void later(void) {}
+        int main(void) { catcher(); later(); }
+    """)
+    run("cc", "-finstrument-functions", "main.c")
+    found = spans(record(*preloading("functions"), "./a.out"), "depth")
+    assert found == [("fail", 2), ("catcher", 1), ("later", 1), ("main", 0)]
+
+
 def test_every_allocation_function():
     trace = record(*preloading("malloc"), program("allocator_calls"), options=["--heap"])
     sizes, live = Counter(), {}

@@ -27,7 +27,12 @@ EXPORTS = {
         itt_write_time_sync_markers
         J_addDouble J_addLong J_addString J_beginTask J_counterCreate J_createDomain J_createString
         J_createTrack J_endTask J_getTimestamp J_marker J_setCounter J_setTrack
-    """.replace("J_", "Java_com_intel_sea_IntelSEAPI_")
+    """.replace("J_", "Java_com_intel_sea_IntelSEAPI_"),
+    "SEATRACE_2": """
+        InitializeInjectionNvtx2 InitializeInjectionNvtxExtension
+        itt_task_begin_overlapped_under itt_task_begin_under itt_task_resume itt_task_suspend
+        J_addDoubleTo J_addLongTo J_addStringTo J_beginOverlapped J_endOverlapped
+    """.replace("J_", "Java_com_intel_sea_IntelSEAPI_"),
 }
 
 

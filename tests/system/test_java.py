@@ -2,11 +2,13 @@
 """com.intel.sea.IntelSEAPI."""
 
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from harness import collector, record, run
+from harness import BUILD, collector, record, run
 from harness.markup import arguments, java, markers, samples
+from test_nvtx import conda_package
 
 NAME = "café \U0001f600"
 
@@ -26,6 +28,41 @@ def test_methods_text_and_threads():
     (submitted,) = trace.events("end", name="submitted")
     assert submitted["track"] == "track"
     assert submitted["duration_ns"] == pytest.approx(5000, abs=10)
+
+
+@pytest.mark.second_tier
+@pytest.mark.only_on_host
+def test_virtual_threads_that_share_carriers():
+    Path("Main.java").write_text("""
+        import java.util.concurrent.*;
+        class Main {
+            public static void main(String[] args) {
+                var itt = new com.intel.sea.IntelSEAPI("java");
+                var all = new Phaser(8);
+                try (var pool = Executors.newVirtualThreadPerTaskExecutor()) {
+                    for (int i = 0; i < 8; i++) {
+                        int n = i;
+                        pool.execute(() -> {
+                            itt.taskBegin("task " + n);
+                            all.arriveAndAwaitAdvance();
+                            itt.arg("long", n);
+                            itt.arg("double", n + 0.5);
+                            itt.arg("text", "" + n);
+                            itt.taskEnd();
+                        });
+                    }
+                }
+            }
+        }
+    """)
+    java21 = conda_package("java21") / "lib/jvm/bin/java"
+    trace = record(java21, "-XX:-UsePerfData", "-cp", BUILD / "lib/seatrace.jar", "Main.java")
+    assert trace.counts == {f"task {n}": 1 for n in range(8)}
+    assert set(arguments(trace)) == {
+        (f"task {n}", *argument)
+        for n in range(8)
+        for argument in [("long", n), ("double", n + 0.5), ("text", str(n))]
+    }
 
 
 def test_library_path():

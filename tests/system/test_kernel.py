@@ -76,19 +76,14 @@ def test_hooks_that_the_kernel_skips_are_counted_once(hook, kind):
     assert trace.info["lost"][kind] == sum(trace.info["lost"].values()) == 7
 
 
-def reserve_for(looks):
-    Path("next").write_bytes(bytes(looks))
-    Path("next").rename("reserved")
-
-
 @pytest.mark.parametrize("is_committed", [True, False])
 def test_end_of_a_recording_waits_for_a_preempted_reservation(is_committed):
     server = Server()
-    reserve_for(10_000_000)
+    Path("reserved").touch()
     recorder = attach(server.pid, env=with_faults())
     server.emit("hidden", 100)
     if is_committed:
-        reserve_for(50 * os.cpu_count())
+        Path("reserved").unlink()
     trace = recorder.stop()
     expected = ({"hidden": 100}, 0) if is_committed else ({}, 1)
     assert (trace.counts, trace.info["lost"]["unread"]) == expected

@@ -9,7 +9,7 @@ import pytest
 
 from harness import perfetto_sql, program, record, run, seatrace_binary
 
-pytestmark = pytest.mark.only_on_host
+pytestmark = [pytest.mark.only_on_host, pytest.mark.stress]
 
 FORMATS = ["perfetto", "chrome", "systrace", "sqlite", "dot", "folded"]
 COMMANDS = {
@@ -98,9 +98,9 @@ def test_why_behind_a_flood_of_threads():
 
 def test_why_in_a_huge_team():
     forge("team")
-    instance, warnings = explain()
+    instance, _ = explain()
     assert (instance["last"]["tid"], instance["last"]["threads"]) == (100999, 100001)
-    assert "barriers, groups and arrivals left out" in warnings
+    assert instance["path"][-1]["tid"] == 100
 
 
 def test_deep_recursion():

@@ -178,7 +178,8 @@ def test_jit_has_its_own_variable():
 )
 def test_our_collector_honours_the_groups(client, env, types):
     trace = record(program(client), "handles", "each-group", env=env)
-    assert {event["type"] for event in trace.events("counter", "begin", "pause")} == types
+    events = trace.events("counter", "begin", "pause")
+    assert {it["type"] for it in events if it.get("domain") != "seatrace.process"} == types
 
 
 def test_our_collector_ignores_the_aliases_of_other_tools():

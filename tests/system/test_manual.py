@@ -71,7 +71,7 @@ def test_values_complete():
 
 def test_offered_values_are_accepted():
     trace = record(program("endings"), "_exit").path
-    listed = re.search(r"One of: (.*)\.", seatrace("help", "export").stdout)[1]
+    listed = re.search(r"One of: (.*?)\.", " ".join(seatrace("help", "export").stdout.split()))[1]
     assert complete("export -f ") == set(listed.split(", "))
     lines = ("export --graph", "merge --clock", "record --sched", "top --sort", "report --sort")
     for line in lines:

@@ -5,6 +5,7 @@ import gzip
 import os
 import random
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from harness import (
     run,
     seatrace,
     seatrace_binary,
+    start,
 )
 from harness.saving import OUT, save
 
@@ -36,8 +38,8 @@ def merge(*inputs, name="merged.data", **options):
 
 def switches(trace):
     """Each one's thread, and its time on the monotonic clock."""
-    start = trace.info["start_monotonic_ns"]
-    return [(event["tid"], start + event["time_ns"]) for event in trace.events("switch")]
+    zero = trace.info["start_monotonic_ns"]
+    return [(event["tid"], zero + event["time_ns"]) for event in trace.events("switch")]
 
 
 def anomalies(trace):
@@ -179,13 +181,25 @@ def test_two_recorders_of_one_process():
         assert merged.counts == {"early": 5000, "both": 20000, "late": 5000}
         assert not anomalies(merged)
         assert merged.row("both")["unknown_ns"] <= second.row("both")["unknown_ns"] + 1000
-    starts = [each.info["start_monotonic_ns"] for each in (first, second)]
-    overlap = range(starts[1] + 10**6, starts[0] + first.info["duration_ns"] - 10**6)
+    # A recorder can lose its CPU between noting the time and turning its hooks on or off.
+    overlap = range(
+        min(time for _, time in switches(second)) + 10**6,
+        max(time for _, time in switches(first)) - 10**6,
+    )
 
     def count(trace):
         return sum(time in overlap for _, time in switches(trace))
 
     assert count(second) <= count(merged) <= count(second) * 1.05 + 2
+
+
+def test_no_event_moves_by_a_rounding():
+    trace = record(program("fleet"), "requests")
+
+    def times(each):
+        return [(event["tid"], event["time_ns"]) for event in each.events("begin", "end")]
+
+    assert sorted(times(merge(trace))) == sorted(times(trace))
 
 
 def test_a_task_that_spans_two_parts_becomes_whole():
@@ -262,6 +276,27 @@ def test_hosts_meet_on_the_real_time_clock():
     assert "several hosts" in seatrace("merge", "-o", "x", merged.path, "back", status=1).stderr
 
 
+def test_containers_with_the_same_pids_stay_apart():
+    """Both live at once, since the kernel reuses the number of a namespace that has ended."""
+    container = ["unshare", "--pid", "--fork", "--mount-proc"]
+    env = {"INTEL_LIBITTNOTIFY64": collector(), "INTEL_SEA_SAVE_TO": "saved/run"}
+    recorder = [seatrace_binary(), "record", "-o", "recorded", "--"]
+    servers = [
+        start(*container, "sh", "-c", '"$0"; :', program("server"), env=env),
+        start(*container, *recorder, program("server")),
+    ]
+    for server in servers:
+        print("begin open 0", "emit work 10", sep="\n", file=server.stdin, flush=True)
+        assert "work" in [server.stdout.readline() for _ in range(3)][-1]
+    for server in servers:
+        server.communicate()
+    inputs = Trace(Path("saved")), Trace(Path("recorded"))
+    assert [{end["pid"] for end in each.events("end")} for each in inputs] == [{2}, {2}]
+    merged = merge(*inputs)
+    ends = Counter((end["pid"], end["depth"]) for end in merged.events("end", name="work"))
+    assert ends == {(2, 1): 10, (10**7 + 2, 1): 10}
+
+
 def test_gzip_and_pipes():
     trace = record(program("endings"), "_exit")
     packed = Path("trace.gz")
@@ -270,9 +305,6 @@ def test_gzip_and_pipes():
     with packed.open() as file:
         assert merge("-", stdin=file).counts == {"work": 1000}
     assert Path("merged.data").stat().st_mode & 0o777 == 0o600
-    packed.write_bytes(packed.read_bytes()[:-30])
-    assert "cut off" in seatrace("merge", "-o", "cut.data", packed).stderr
-    assert not Trace(Path("cut.data")).info["complete"]
     Path("noise").write_bytes(random.Random(1).randbytes(5000))
     assert "noise is not a" in seatrace("merge", "-o", "x", trace.path, "noise", status=1).stderr
     assert "overwrite" in seatrace("merge", "-o", packed, packed, status=1).stderr

@@ -16,6 +16,8 @@ from harness import NOBODY, Trace, program, record, run, seatrace
 from harness.paths import TOP, collector, seatrace_binary
 from harness.saving import save
 
+pytestmark = pytest.mark.stress
+
 BUILDS = ["plain", *(pytest.param(it, marks=pytest.mark.only_on_host) for it in ("asan", "tsan"))]
 ENTRY_POINTS = re.findall(
     r"^[a-z].*?(\w+)\(", (TOP / "user/loader/entry_points.txt").read_text(), re.MULTILINE
@@ -154,7 +156,10 @@ def test_call_before_the_constructor_of_a_preloaded_collector():
 def test_handlers_of_a_fast_timer(build):
     trace = misuse(build, "timer_signals")
     (told,) = trace.told
-    assert trace.counts == AROUND | {"work": told["work"], "handler": 1 + told["signals"]}
+    # Each marker but the last begins a whole phase.
+    phases = {name: count for name, count in trace.counts.items() if name.startswith("new ")}
+    assert list(phases.values()) == [1] * (told["signals"] - 1)
+    assert trace.counts == AROUND | phases | {"work": told["work"], "handler": 1 + told["signals"]}
     markers = json.loads(seatrace("report", trace.path, "--json").stdout)["markers"]
     assert [row["count"] for row in markers] == [1] * told["signals"]
     assert anomalies(trace) == {}
@@ -219,7 +224,7 @@ def test_into_a_folder(build, scenario):
 
 
 def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.second_tier)
+    return pytest.param(*values, marks=[pytest.mark.second_tier, pytest.mark.lengthy])
 
 
 # A thread takes a megabyte or so under a sanitizer.

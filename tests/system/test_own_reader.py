@@ -27,18 +27,19 @@ def number(stream, size):
 
 def chunks(data):
     magic, version, at = struct.unpack_from("<8sII", data)
-    assert (magic, version) == (b"SEATRACE", 1)
+    assert magic == b"SEATRACE" and version in (1, 2)
     while at < len(data):
         magic, kind, codec, stored, *checks = struct.unpack_from("<4sHH8xI28xII", data, at)
         payload = data[at + 56 : at + 56 + stored]
         assert (magic, checks) == (b"\xf5CHK", [check(payload), check(data[at : at + 52])])
-        assert codec == (kind in (2, 3))
-        yield kind, payload
+        assert codec == (version if kind in (2, 3) else 0)
+        yield kind, (codec, payload) if codec else payload
         at += 56 + stored
 
 
-def streams_of(payload):
-    sizes, frames = struct.unpack_from("<7I", payload), payload[28:]
+def streams_of(codec, payload):
+    count = 6 + codec
+    sizes, frames = struct.unpack_from(f"<{count}I", payload), payload[4 * count :]
     room, size = ctypes.create_string_buffer(sum(sizes)), ctypes.c_size_t
     assert zstd.ZSTD_decompress(room, size(len(room)), frames, size(len(frames))) == len(room)
     whole = io.BytesIO(room.raw)
@@ -55,10 +56,18 @@ def time_step(times):
             return (zigzag >> 1) ^ -(zigzag & 1)
 
 
-def records(payload):
+def further_words(count, payloads, widths, last):
+    narrowed = min(count, 8) if widths else 0
+    for i in range(narrowed):
+        width = number(widths[0], 1)
+        last[i] = payloads.read(width) + last[i][width:]
+    return b"".join(last[:narrowed]) + payloads.read(8 * (count - narrowed))
+
+
+def records(packed):
     """Each one's kind, tid, time, further fields, and events as (first word, further bytes)."""
-    heads, times, shapes, misses, steps, leaps, payloads = streams = streams_of(payload)
-    slots, time = [0] * 255, 0
+    heads, times, shapes, misses, steps, leaps, payloads, *widths = streams = streams_of(*packed)
+    slots, last_words, time = [0] * 255, defaultdict(lambda: [bytes(8)] * 8), 0
     while head := heads.read(8):
         kind, words, tid = struct.unpack("<HHI", head)
         time += time_step(times)
@@ -73,7 +82,7 @@ def records(payload):
             ticks = (ticks + (number(leaps, 3) if step == 255 else step)) & TICKS
             word = slots[slot] << 24 | ticks
             length = word >> 46 & 0xFFF if word >> 58 >= 4 else 1
-            events.append((word, payloads.read(length * 8 - 8)))
+            events.append((word, further_words(length - 1, payloads, widths, last_words[slot])))
             left -= length
         yield kind, tid, time, fields, events
     assert not any(stream.read() for stream in streams)
@@ -115,10 +124,10 @@ def read(path):
     return switches, begins, Counter(each[0] for each in found)
 
 
-@pytest.mark.parametrize("sample", [None, "kernel.data", "merged.data"])
+@pytest.mark.parametrize("sample", [None, "v1/kernel.data", "v1/merged.data", "v2/merged.data"])
 def test_it_agrees_with_dump(sample):
     if sample:
-        trace = Trace(TOP / "tests/samples/v1" / sample)
+        trace = Trace(TOP / "tests/samples" / sample)
     else:
         trace = record(program("saving"), "tasks:work:3000", "nap::150", "thread:other:10")
     switches, begins, kinds = read(trace.path)

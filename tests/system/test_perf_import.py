@@ -4,6 +4,7 @@
 import gzip
 import json
 import random
+import re
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -89,6 +90,22 @@ def test_merged_samples_fall_inside_their_task():
     assert "'tsc'" in seatrace("merge", "--clock", "tsc", "-o", "no", text, status=2).stderr
 
 
+def test_merged_samples_keep_the_weights_of_their_rates():
+    for name, pid, period, count in (("slow", 10, 10_000_000, 3), ("fast", 20, 1_000_000, 20)):
+        lines = (
+            f"{name} {pid}/{pid} [001] {100 + n * period / 1e9:.6f}: {period} cpu-clock:\n"
+            f"\t1400 work+0x2 (/opt/{name})\n\n"
+            for n in range(count)
+        )
+        Path(name).write_text("".join(lines))
+    for order in (("slow", "fast"), ("fast", "slow")):
+        trace = merge("--clock", "mono", *order)
+        rows = [(row["process"], row["samples"], row["ns"]) for row in trace.section("functions")]
+        assert rows == [("slow", 3, 30_000_000), ("fast", 20, 20_000_000)]
+        folded = trace.export("folded").read_text().splitlines()
+        assert sorted(folded) == ["fast;work 20000000", "slow;work 30000000"]
+
+
 def test_perfs_own_clock_is_refused():
     own = record(*perf_record("-e", "cpu-clock"), program("stacks"), "crunch")
     error = seatrace("merge", "-o", "no", own.path, "perf.data", status=1).stderr
@@ -164,7 +181,8 @@ def test_text_as_people_save_it(text):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("dd 12 cpu-clock:", "'tid' and 'time'"),
+        ("dd 12 cpu-clock:", "has no time"),
+        ("Warning: 3 chunks", "'tid' and 'time'"),
         ("dd 12 [001] 101.000000: sched:sched_switch:", "'trace'"),
         ("dd 12 101.000000: sched:sched_switch: a:1 [1] R ==> b:2 [1]", "'cpu'"),
         ("dd 12 [001] 101.000000: prev_comm=dd prev_pid=12", "'event'"),
@@ -173,16 +191,39 @@ def test_text_as_people_save_it(text):
         ("dd 12 101.000000: cpu-clock:\rdd 12 102.000000: cpu-clock:", "carriage return"),
     ],
 )
-def test_a_bad_line_is_named(line, cause):
-    error = seatrace("info", from_text(f"{TEXT}{line}\n").path, status=1).stderr
-    assert "perf.txt, line 17" in error
-    assert cause in error
+def test_a_bad_line_is_named_and_the_rest_is_read(line, cause):
+    expected = from_text(TEXT).dump
+    trace = from_text(f"{TEXT}{line}\n\t1500 stray (/opt/a)\n")
+    assert re.search(
+        f"perf.txt: line 17 is left out: .*{cause}", seatrace("info", trace.path).stderr
+    )
+    assert trace.dump == expected
+
+
+def test_text_below_a_prompt_is_read():
+    expected = from_text(TEXT).dump
+    assert from_text(f"$ perf script\n{TEXT}").dump == expected
+
+
+def test_text_without_times_is_refused_for_that():
+    path = from_text("app 100 cpu-clock: \n\t401000 work (/opt/app)\n").path
+    assert "line 1: its sample has no time" in seatrace("info", path, status=1).stderr
+
+
+def test_samples_of_the_idle_task_are_kept_and_names_are_demangled():
+    text = "swapper 0 [001] 5.000000: 1000000 cpu-clock:\n"
+    text += "\tffffffff81000100 net_rx_action ([kernel.kallsyms])\n\n"
+    text += "app 100 [000] 5.001000: 1000000 cpu-clock:\n\t401000 _Z4workv (/opt/app)\n\n"
+    trace = from_text(text + ":-1 -1 [000] 5.002000: 1000000 cpu-clock:\n")
+    assert stacks(trace) == {(0, "net_rx_action"): 1, (100, "work()"): 1}
+    assert "net_rx_action" in trace.export("folded").read_text()
+    assert "1 samples are left out" in seatrace("info", trace.path).stderr
 
 
 def test_cut_text_is_kept_and_other_counters_are_left_out():
     trace = from_text(TEXT + "dd 12 [001] 101.000000: 1 page-faults:u: 12 f (a)\ndd 12 [0")
     warnings = seatrace("info", trace.path).stderr
-    assert "cut off in line 18" in warnings
+    assert "line 18 is left out: the file ends in the middle" in warnings
     assert "1 samples of other events, such as 'page-faults:u'" in warnings
     assert (trace.info["samples"], trace.info["complete"]) == (1, False)
 

@@ -11,7 +11,8 @@ from harness.awkward import NAMES
 
 pytestmark = pytest.mark.second_tier
 
-SLICES = "select category, name, count(*) from slice where dur >= 0 group by 1, 2"
+SLICES = """select category, name, count(*) from slice
+            where dur >= 0 and category != 'seatrace' group by 1, 2"""
 
 
 def rows_of(trace):
@@ -118,6 +119,7 @@ def test_times_by_state_match_the_report():
            from slice join thread_track on thread_track.id = track_id
            join thread_state state using (utid)
            where state.ts < slice.ts + slice.dur and state.ts + state.dur > slice.ts
+           and category != 'seatrace'
            group by 1, 2""",
         """select total(dur) from thread_state where state = 'P' and dur > 0 and utid in
            (select utid from thread_track join slice on track_id = thread_track.id)""",

@@ -96,4 +96,7 @@ def test_tbb_flow_graph_in_perfetto():
     )
     assert dict(bodies) == BODIES | {"squared": 20}
     assert events == [["square"]]
-    assert sorted(flows) == sorted(EDGES + [[node, node] for node in BODIES])
+    ports = [[port.split(".")[0], port] for edge in EDGES for port in edge]
+    parts = [["pipeline", node] for node in BODIES] + ports + [["sum", "output_port_0"]]
+    drawn = [flow for flow in flows if not flow[0].startswith("tbb_")]
+    assert sorted(drawn) == sorted(EDGES + parts + [[node, node] for node in BODIES])

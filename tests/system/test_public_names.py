@@ -15,16 +15,18 @@ pytestmark = pytest.mark.only_on_host
 
 READING = "--from --to --pid --domain"
 TARGETS = "-p --pid -a --all --cgroup -d --duration --no-children --user"
+TARGETS += " -u --function --probe --probes --requests"
 OPTIONS = {
-    "record": f"""{TARGETS} -o --output -g --stacks -F --frequency -e --event -u --function --sched
+    "record": f"""{TARGETS} -o --output -g --stacks -F --frequency -e --event --sched
         --sync --heap --start-paused --flight --trigger --over --cooldown --rotate --keep
-        --buffer-size --ready-fd""",
+        --on-dump --on-dump-timeout --metrics --buffer-size --ready-fd""",
     "report": f"""{READING} --tree --threads --by --histogram --counters --task --sort -n --limit
-        --json --csv --html""",
+        --json --csv --html --command-line""",
     "why": f"{READING} --task -n --count --json",
-    "diff": f"{READING} --fail-above --min-change --ignore-runnable --task --json",
+    "diff": f"""{READING} --vs --fail-above --fail-slower-than --min-change --ignore-runnable
+        --task --json""",
     "top": f"{TARGETS} -i --interval -n --iterations --domain --sort --json",
-    "export": f"{READING} -o --output -f --format --graph",
+    "export": f"{READING} -o --output -f --format --graph --command-line --outliers --bookmark",
     "merge": "-o --output --clock",
     "dump": f"{READING} --json",
     "info": f"{READING} --json",
@@ -52,13 +54,15 @@ PROBES = {
     "heap": "",
 }
 VARIABLES = """
+    INTEL_LIBITTNOTIFY32 INTEL_JIT_PROFILER32
     INTEL_LIBITTNOTIFY64 INTEL_JIT_PROFILER64 INTEL_ITTNOTIFY_GROUPS INTEL_SEA_SAVE_TO
     INTEL_SEA_RING INTEL_SEA_AUTOCUT INTEL_SEA_FILTER INTEL_SEA_FEATURES INTEL_SEA_VERBOSE
     KMP_FOR_TCHECK KMP_FOR_TPROFILE SEATRACE_DEBUG SEATRACE_READERS SEATRACE_TRACE_MARKER
+    SEATRACE_FILE
 """
 CPP_MACROS = """
     ITT_DOMAIN ITT_SCOPE ITT_SCOPE_TASK ITT_SCOPE_REGION ITT_SCOPE_TRACK ITT_FUNCTION_TASK ITT_ARG
-    ITT_MARKER ITT_COUNTER
+    ITT_MARKER ITT_COUNTER ITT_SCOPE_TASK_ID ITT_ASYNC_TASK ITT_AWAIT
 """
 
 
@@ -96,7 +100,7 @@ def test_probes():
 
 
 def test_variables_are_these_and_in_the_manual():
-    source = "".join(path.read_text() for path in TOP.glob("user/*/*.[ch]"))
+    source = "".join(path.read_text() for path in TOP.glob("user/**/*.[ch]"))
     source = source.replace('" POINTER_BITS', '64"')
     read = re.findall(r'"((?:INTEL|SEATRACE|KMP)_[A-Z_0-9]+)"', source)
     assert set(read) == set(VARIABLES.split())

@@ -128,7 +128,8 @@ def test_values():
 def test_decorators():
     trace = record(*DECORATORS)
     assert trace.output == "raised\n6\n"
-    assert spans(trace, "kind", "depth") == [
+    # A busy machine can stretch any step of the loop into a task of another domain.
+    assert [span[:3] for span in spans(trace, "kind", "depth", "domain") if span[3] == "py"] == [
         *[("recursive", "task", depth) for depth in (2, 1, 0)],
         ("static", "task", 0),
         ("Shape.fail", "task", 0),

@@ -37,6 +37,15 @@ def test_example_shows_each_state(trace):
     assert min(compute["running_ns"], compute["runnable_ns"]) > compute["blocked_ns"]
 
 
+def test_a_time_of_day_lies_after_the_start_unless_it_is_just_before():
+    def report(time):
+        sample = TOP / "tests/samples/v1/kernel.data"  # from 15:36:25.085
+        return seatrace("report", sample, "--from", time, env={"TZ": "UTC"})
+
+    assert report("15:00").stdout == report("0").stdout != report("15:36:25.5").stdout
+    assert "--from is past" in report("04:00").stderr
+
+
 def test_text_output_needs_no_privileges(trace):
     os.chmod(".", 0o755)
     trace.path.chmod(0o644)

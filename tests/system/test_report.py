@@ -140,7 +140,11 @@ def test_csv_has_what_json_has():
     for options in ([], ["--tree", "--threads"], ["--by", "size"]):
         result = report(trace, *options)
         assert read_csv(trace, *options) == [
-            {key: "" if value is None else str(value).lower() for key, value in row.items()}
+            {
+                key: "" if value is None else str(value).lower()
+                for key, value in row.items()
+                if key != "reasons"
+            }
             for row in result.get("breakdown", result["tasks"])
         ]
 

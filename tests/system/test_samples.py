@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Files of format version 1 read as they did when they were made, but for added keys."""
+"""Files of each format version read as they did when they were made, but for added keys."""
 
 import json
 import lzma
@@ -9,8 +9,9 @@ import pytest
 from harness import TOP, seatrace
 from harness.trace import json_lines
 
-SAMPLES = TOP / "tests/samples/v1"
-NAMES = ["flight.data", "folder", "kernel.data", "loss.data", "markup.data", "merged.data"]
+SAMPLES = TOP / "tests/samples"
+NAMES = ["flight.data", "kernel.data", "loss.data", "markup.data", "merged.data"]
+VERSIONS = {"v1": [*NAMES, "folder"], "v2": [*NAMES, "forks.data", "server.data"]}
 
 
 def without_additions(found, expected):
@@ -36,7 +37,7 @@ def test_only_additions_pass():
         assert not is_kept({"a": rows}, expected)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [f"{it}/{name}" for it in VERSIONS for name in VERSIONS[it]])
 def test_reads_as_it_did(name):
     sample = SAMPLES / name
     for command in ("info", "report", "dump"):

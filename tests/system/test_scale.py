@@ -23,6 +23,8 @@ from harness import (
     wait_until,
 )
 
+pytestmark = pytest.mark.stress
+
 EVENTS_IN_A_BATCH = 2048  # at most
 
 

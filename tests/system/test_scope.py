@@ -131,7 +131,7 @@ def test_attach_lets_go_of_a_deleted_copy_once_it_is_unused():
 @pytest.mark.only_in_guest
 @pytest.mark.on_many_cpus
 def test_whole_machine():
-    first, boxed, bystander = Server(), container(), Server(with_collector=False)
+    first, boxed, unmarked = Server(), container(), Server(with_collector=False)
     first.emit("before", 5)
     recorder = Recorder("-a", "--sched", "target")
     later = Server()
@@ -142,17 +142,31 @@ def test_whole_machine():
     trace = recorder.stop()
     assert trace.counts == {"first": 1000, "later": 2000, "boxed": 3000}
     assert trace.info["lost_events"] == 0
-    assert {pid: process["inner_pid"] for pid, process in processes(trace).items()} == {
-        first.pid: first.pid,
-        later.pid: later.pid,
-        boxed.pid: 1,
-    }
-    assert bystander.pid not in processes(trace)
+    inner_pids = {pid: process["inner_pid"] for pid, process in processes(trace).items()}
+    assert inner_pids[boxed.pid] == 1
+    assert all(inner_pids[pid] == pid for pid in (1, first.pid, later.pid, unmarked.pid))
+    assert not {2, recorder.process.pid} & set(inner_pids)
     assert all(row["unknown_ns"] == 0 for row in trace.report)
 
     recorder = attach(boxed.pid)
     boxed.emit("reached", 100)
     assert recorder.stop().counts == {"reached": 100}
+
+
+@pytest.mark.only_in_guest
+@pytest.mark.in_one_guest
+def test_whole_machine_shows_an_unmarked_hog_among_many():
+    crowd = start(program("sleepers"), 2000)
+    crowd.stdout.readline()
+    recorder = Recorder("-a")
+    hog = start(program("sleepers"), "--spin")
+    hog.communicate()
+    trace = recorder.stop()
+    assert trace.info["lost_events"] == 0
+    assert sum(process["name"] == "sleepers" for process in trace.info["processes"]) == 2002
+    busiest = max(trace.section("threads"), key=lambda row: row["running_ns"])
+    assert (busiest["pid"], busiest["process"]) == (hog.pid, "sleepers")
+    assert any(str(hog.pid) in line.split() for line in trace.report_lines)
 
 
 def test_cgroup(group):

@@ -12,6 +12,8 @@ import pytest
 
 from harness import Trace, collector, program, record, run, seatrace, seatrace_binary
 
+pytestmark = pytest.mark.stress
+
 EXPECTED = {f"nap {number}": 10 for number in range(10)} | {"work": 1000}
 ROOMY = ["--buffer-size", "64M"]
 CAPS = ["prlimit", f"--data={1 << 30}", "--cpu=30"]

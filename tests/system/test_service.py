@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """systemd runs the flight recorder, with all of its sandbox."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
 
-from harness import TOP, Server, Trace, run, seatrace_binary, start, wait_until
+from harness import NOBODY, TOP, Server, Trace, run, seatrace_binary, start, wait_until
+from harness.receiver import receiver
 
 PACKAGE = TOP / "tools/package"
 UNIT = "seatrace-flight.service"
@@ -62,5 +64,36 @@ def test_service_records_dumps_and_stops():
     systemctl("stop")
     assert systemctl("show", "-P", "Result") == "success"
     dump = Trace(Path("seatrace/flight.data.1"))
-    assert dump.counts == {"early": 100, "late": 10}, (Path("log").read_text(), dump.info)
+    # The service also infers the requests that systemd serves.
+    counts = {name: count for name, count in dump.counts.items() if not name.startswith("systemd:")}
+    assert counts == {"early": 100, "late": 10}, (Path("log").read_text(), dump.info)
     assert Trace(Path("seatrace/flight.data")).info["complete"]
+
+    # The same with the drop-in for fleets, whose user the guest lacks.
+    drop_in = run(PACKAGE / "fill", PACKAGE / "otlp.conf.in", *values).stdout
+    assert "\nUser=seatrace\n" in drop_in
+    drop_in = drop_in.replace("\nUser=seatrace\n", f"\nUser={NOBODY.pw_name}\n")
+    (here / f"units/{UNIT}.d/otlp.conf").write_text(drop_in)
+    run("ip", "link", "set", "lo", "up")
+    with receiver() as there:
+        Path("settings").write_text(f"""{defaults}
+            SEATRACE_OPTIONS="--ready-fd 1 --trigger stuck --over 100ms"
+            OTEL_EXPORTER_OTLP_ENDPOINT={there.url}
+            OTEL_EXPORTER_OTLP_PROTOCOL=http/json
+        """)
+        Path("ready").write_text("")
+        run("systemctl", "--user", "daemon-reload", env=env)
+        systemctl("start")
+        wait_until(is_ready)
+        recorder = Path(f"/proc/{systemctl('show', '-P', 'MainPID')}")
+        assert f"Uid:\t{NOBODY.pw_uid}\t" in (recorder / "status").read_text()
+        server.ask("begin", "stuck")
+        wait_until(lambda: is_ready() and (there.requests or "failed" in Path("log").read_text()))
+        assert "libcurl" not in (recorder / "maps").read_text()
+        systemctl("stop")
+    assert there.requests, Path("log").read_text()
+    resources = json.loads(there.accepted[0])["resourceSpans"]
+    spans = [span for it in resources for scope in it["scopeSpans"] for span in scope["spans"]]
+    (span,) = (span for span in spans if not span["name"].startswith("systemd:"))
+    assert span["name"] == "stuck"
+    assert {"key": "seatrace.why.kind", "value": {"stringValue": "blocked"}} in span["attributes"]

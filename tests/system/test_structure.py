@@ -20,7 +20,7 @@ RELATIONS = [
     "predecessor_to",
 ]
 PLACES = """select slice.name, track.name, count(*) from slice
-            join track on track.id = track_id group by 1, 2"""
+            join track on track.id = track_id where track.name is not 'Reasons' group by 1, 2"""
 
 
 def play(scenario, *options):
@@ -159,7 +159,9 @@ def test_sync_objects_give_waits_and_holds():
 
 def test_sync_objects_are_recorded_only_on_request():
     trace = play("sync")
-    assert trace.info["itt_events"] == 2 + len(trace.events("barrier")) == 3
+    assert not trace.events("sync")
+    # The task, the barrier, and one event each for the long wait and for the hold behind it.
+    assert trace.info["itt_events"] == 2 + len(trace.events("barrier")) + 2 == 5
 
 
 def test_detach_ends_the_recording_for_good():

@@ -102,7 +102,7 @@ def test_command_and_domain():
     assert counts(parse(seatrace("top", "--json", *command).stdout)) == {"work": 1000}
     assert not counts(parse(seatrace("top", "--json", "--domain", "no*", *command).stdout))
     assert "1,000" in seatrace("top", "-i", "1h", *command).stdout
-    assert "no ITT events" in seatrace("top", "--", "sh", "-c", "exit 3", status=3).stderr
+    assert "ITT" not in seatrace("top", "--", "sh", "-c", "exit 3", status=3).stderr
 
 
 def test_open_task_ages_and_then_ends():

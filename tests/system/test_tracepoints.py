@@ -188,10 +188,10 @@ def test_samples_and_tracepoints_of_the_whole_machine():
     trace = recorder.stop()
     assert bystander.poll() is None
     samples = trace.events("sample")
-    assert {sample["pid"] for sample in samples} == {target.pid}
+    assert {sample["pid"] for sample in samples} >= {target.pid, bystander.pid}
     stacks = (sample["stack"] for sample in samples if sample.get("task") == "crunch")
     assert "crunch" in {frame["function"] for stack in stacks for frame in stack}
-    assert (trace.info["lost"]["stack"], trace.info["lost"]["tracepoint"]) == (0, 1)
+    assert (trace.info["lost"]["stack"], trace.info["lost"]["tracepoint"]) == (0, 0)
 
 
 @pytest.mark.parametrize(

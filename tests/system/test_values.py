@@ -3,7 +3,7 @@
 
 import pytest
 
-from harness import perfetto_sql, program, record
+from harness import perfetto_sql, program, record, seatrace
 
 SAMPLES = {
     "u64": [2**40],
@@ -19,7 +19,8 @@ SAMPLES = {
 COUNTERS = """select name, value from counter join counter_track track on track.id = track_id
               order by counter.ts, counter.id"""
 ARGUMENTS = """select slice.name, key, display_value from slice join args using (arg_set_id)
-               where key glob 'debug.*'"""
+               where key glob 'debug.*'
+               and category != 'seatrace' and key not like 'debug.seatrace_%_ns'"""
 
 
 def play(scenario, *options):
@@ -27,6 +28,12 @@ def play(scenario, *options):
     assert trace.info["lost_events"] == 0
     assert not any(trace.info["anomalies"].values())
     return trace
+
+
+@pytest.mark.parametrize("format", ["perfetto", "chrome", "systrace"])
+def test_samples_that_a_format_cannot_draw_are_counted(format):
+    told = seatrace("export", play("counters").path, "-f", format, "-o", "out").stderr
+    assert "NaN or infinite, and left out: 1;" in told
 
 
 def test_counters():

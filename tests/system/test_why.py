@@ -103,8 +103,8 @@ def test_pipe_from_another_process():
 
 
 def test_timer_is_not_blamed_on_the_thread_that_it_interrupts():
-    _, cause = first_cause(record(program("causes"), "timer"), "blocked", "interrupt")
-    assert cause["by"] is None
+    _, cause = first_cause(record(program("causes"), "timer"), "blocked", "timer")
+    assert (cause["by"], cause["object"]) == (None, "its own timer")
 
 
 def test_fsync():

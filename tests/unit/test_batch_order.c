@@ -5,6 +5,8 @@
 
 #define THREAD 101
 #define TICKS_PER_NS 3
+#define BIG_CHUNKS 12
+#define BIG_BATCH 16384
 
 static void add_clock_point(struct made_up_trace *trace, u64 time)
 {
@@ -62,10 +64,80 @@ static void test_batches_keep_their_order_before_the_counter_has_a_rate(void **s
 	trace_reader__close(reader);
 }
 
+/* Each CPU has a thread with a task every 2 ns, in chunks big enough to be decoded ahead. */
+static struct trace_reader *make_big_chunks(bool has_malformed_one)
+{
+	static u64 words[BIG_BATCH];
+	struct trace_reader *reader;
+	struct made_up_trace trace;
+
+	made_up__begin(&trace, "a");
+	for (u32 i = 0; i < BIG_BATCH; i++)
+		words[i] = i % 2 ? end_word(i) : begin_word(1, i);
+	for (u32 cpu = 0; cpu < MADE_UP_CPUS; cpu++) {
+		for (u64 i = 0; i < BIG_CHUNKS; i++) {
+			made_up__batch(&trace, cpu, THREAD + cpu, i * BIG_BATCH, (s64)i * BIG_BATCH,
+				       words, BIG_BATCH);
+			assert_int_equal(chunk_builder__flush(&trace.cpus[cpu]), 0);
+		}
+	}
+	if (has_malformed_one) {
+		struct chunk chunk = { { .kind = CHUNK_EVENTS,
+					 .codec = CODEC_RECORDS,
+					 .size = sizeof(words),
+					 .stored_size = sizeof(words),
+					 .first_ns = MADE_UP_START + 3 * BIG_BATCH },
+				       words };
+
+		chunk__seal(&chunk);
+		assert_int_equal(chunk_sink__write(&trace.cpus[0].sink, &chunk), 0);
+	}
+	assert_int_equal(trace_reader__open_fd(made_up__end(&trace, NS_PER_MS), "made up", &reader),
+			 0);
+	return reader;
+}
+
+static void check_order(void *latest, struct span *span)
+{
+	assert_in_range(span->end, *(s64 *)latest, INT64_MAX);
+	*(s64 *)latest = span->end;
+}
+
+static void test_big_chunks_play_whole_and_in_order(void **state)
+{
+	for (int malformed = 0; malformed < 2; malformed++) {
+		struct trace_reader *reader = make_big_chunks(malformed);
+		struct timeline *timeline = timeline__new(NULL);
+		const struct trace_summary *summary = timeline__summary(timeline);
+		s64 latest = 0;
+		const struct observer observer = { &latest, .span_end = check_order };
+
+		assert_int_equal(timeline__play(timeline, reader, &observer), 0);
+		assert_int_equal(summary->itt_events, MADE_UP_CPUS * BIG_CHUNKS * BIG_BATCH);
+		assert_int_equal(summary->anomalies[ANOMALY_MALFORMED], malformed);
+		assert_int_equal(summary->complete, !malformed);
+		timeline__free(timeline);
+		trace_reader__close(reader);
+	}
+}
+
+static void test_a_range_may_end_while_a_chunk_is_being_decoded(void **state)
+{
+	struct timeline *timeline = timeline__new(&(struct filter){ .to = 2 * BIG_BATCH });
+	struct trace_reader *reader = make_big_chunks(false);
+
+	assert_int_equal(timeline__play(timeline, reader, &(struct observer){}), 0);
+	assert_int_equal(timeline__summary(timeline)->itt_events, MADE_UP_CPUS * 2 * BIG_BATCH);
+	timeline__free(timeline);
+	trace_reader__close(reader);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_batches_keep_their_order_before_the_counter_has_a_rate),
+		cmocka_unit_test(test_big_chunks_play_whole_and_in_order),
+		cmocka_unit_test(test_a_range_may_end_while_a_chunk_is_being_decoded),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "testing.h"
 
-#include "analyze/breakdown.h"
+#include "analyze/stats/breakdown.h"
 
 static void check_bins(u32 count, u32 bits, u64 *seed)
 {
@@ -42,8 +42,7 @@ static void percentiles_give_way_when_memory_is_short(void **state)
 	const u32 values = 4000, each = 600;
 	const struct label label = { "test", "task", 0 };
 	struct breakdown breakdown = { .options.argument = "size" };
-	struct stats stats = {};
-	struct observer observer = breakdown__observer(&breakdown, &stats);
+	struct observer observer = breakdown__observer(&breakdown);
 	size_t lacking = 0;
 
 	for (u32 i = 0; i < values * each; i++) {
@@ -67,7 +66,6 @@ static void percentiles_give_way_when_memory_is_short(void **state)
 	}
 	assert_in_range(lacking, 1, values / 2);
 	breakdown__free(&breakdown);
-	stats__free(&stats);
 }
 
 int main(void)

@@ -131,7 +131,7 @@ static void on_span(void *context, struct span *span)
 	}
 }
 
-static void on_state(void *context, const struct state_span *state)
+static void on_state(void *context, const struct stretch *state)
 {
 	if (state->waker)
 		((struct findings *)context)->waker = state->waker->tid;
@@ -141,7 +141,7 @@ static struct findings read_any_trace(const char *path, bool is_complete)
 {
 	struct timeline *timeline = timeline__new(NULL);
 	struct findings findings = {};
-	struct observer observer = { &findings, .span_end = on_span, .state = on_state };
+	struct observer observer = { &findings, .span_end = on_span, .stretch = on_state };
 	struct trace_reader *reader;
 
 	assert_int_equal(open_as_trace(path, &reader), 0);

@@ -290,6 +290,36 @@ static void silence_ends_bystanders_but_no_target(void **state)
 	end(&live);
 }
 
+static void bystanders_whose_exits_are_not_recorded_do_not_pile_up(void **state)
+{
+	const u32 steady = 999, per_second = 10;
+	const struct thread *first_met = NULL;
+	struct live live;
+	size_t most = 0;
+	u32 tid = 1000;
+
+	begin(&live);
+	assert_int_equal(write_host_chunk(&(struct chunk_sink){ feed, live.timeline },
+					  MADE_UP_START, (const char *[]){ "sched=target", NULL }),
+			 0);
+	happen(&live, RECORD_FORK, 7, 7, 0);
+	happen(&live, RECORD_RENAME, 7, 7, 0);
+	for (int second = 0; second < 300; second++) {
+		made_up__wake(&live.trace, 1, live.time, steady, 7);
+		for (u32 i = 0; i < per_second; i++)
+			made_up__wake(&live.trace, 1, live.time, tid++, 7);
+		end_rounds(&live, 10);
+		most = MAX(most, timeline__thread_count(live.timeline));
+	}
+	assert_in_range(most, 20 * per_second, 35 * per_second);
+	/* Threads are listed as they were met, so one that was forgotten would come late. */
+	for (size_t i = 0; !first_met; i++)
+		if (timeline__thread(live.timeline, i)->tid >= steady)
+			first_met = timeline__thread(live.timeline, i);
+	assert_int_equal(first_met->tid, steady);
+	end(&live);
+}
+
 static void sweeps_keep_hosts_and_selections(void **state)
 {
 	struct live live;
@@ -316,6 +346,7 @@ int main(void)
 		cmocka_unit_test(memory_is_flat_under_churn),
 		cmocka_unit_test(sweeps_keep_hosts_and_selections),
 		cmocka_unit_test(silence_ends_bystanders_but_no_target),
+		cmocka_unit_test(bystanders_whose_exits_are_not_recorded_do_not_pile_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

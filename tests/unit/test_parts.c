@@ -242,13 +242,14 @@ static void count_task(void *context, struct span *span)
 	((struct content *)context)->tasks += !span->cut;
 }
 
-static void count_records(struct trace_reader *reader, struct content *content)
+static void count_records(struct trace_reader *reader, enum chunk_kind kind,
+			  struct content *content)
 {
 	struct decoder *decoder = decoder__new();
 	struct chunk chunk;
 
 	trace_reader__rewind(reader);
-	while (trace_reader__next(reader, CHUNK_KIND_BIT(CHUNK_EVENTS), &chunk) > 0) {
+	while (trace_reader__next(reader, CHUNK_KIND_BIT(kind), &chunk) > 0) {
 		u64 *words = xmalloc(chunk.header.size);
 		const struct record *record;
 		struct record_cursor cursor;
@@ -276,7 +277,7 @@ static struct content content_of(const char *path)
 					&(struct observer){ &content, .span_end = count_task }),
 			 0);
 	content.itt_events = timeline__summary(timeline)->itt_events;
-	count_records(reader, &content);
+	count_records(reader, CHUNK_EVENTS, &content);
 	timeline__free(timeline);
 	trace_reader__close(reader);
 	return content;
@@ -404,6 +405,72 @@ static void a_hit_counts_once_whatever_came_between_two_tracers(void **state)
 	assert_int_equal(hits_after_joining(6, 3, NS_PER_US, (struct hit){ .number = 1 }), 14);
 }
 
+/* One thread hangs from the start, and each round has a common stack and one never seen again. */
+static void record_rare_stacks(struct recording *recording, u32 rounds, s64 period)
+{
+	struct made_up_trace *trace = &recording->trace;
+
+	*recording =
+		(struct recording){ .cutter = { .take = take_round, .context = recording },
+				    .folder = xasprintf("%s/rare-XXXXXX", temporary_folder()) };
+	assert_non_null(mkdtemp(recording->folder));
+	made_up__begin_into(trace, (struct chunk_sink){ take_chunk, recording }, "a");
+	made_up__switch(trace, 0, 10, 0, SWITCH_RUNNABLE, PING);
+	made_up__batch(trace, 0, PING, 0, 15, &(u64){ begin_word(1, 0) }, 1);
+	made_up__blocking(trace, 0, 19, PING, made_up__stack(trace, "main;hang"));
+	made_up__switch(trace, 0, 20, PING, SWITCH_SLEEPING, 0);
+	for (u32 round = 0; round < rounds; round++) {
+		char *rare = xasprintf("main;rare%u", round);
+		s64 time = round * period + NS_PER_MS;
+
+		trace->stacks.time = MADE_UP_START + time;
+		made_up__sample(trace, 1, time, WORKER, made_up__stack(trace, "main;common"));
+		made_up__sample(trace, 1, time + 1, WORKER, made_up__stack(trace, rare));
+		end_round(trace, (round + 1) * period);
+		free(rare);
+	}
+	made_up__end(trace, (rounds + 1) * period);
+}
+
+static void count_hang(void *count, const struct stretch *stretch)
+{
+	*(u32 *)count += stretch->stack && !strcmp(stretch->stack->frames[0]->function, "hang");
+}
+
+static u32 stacks_defined(struct trace_reader *reader)
+{
+	struct content content = {};
+
+	count_records(reader, CHUNK_DEFINITIONS, &content);
+	return content.counts[RECORD_STACK];
+}
+
+static void late_parts_repeat_only_the_stacks_in_use(void **state)
+{
+	const u32 rounds = 100, per_age = 10;
+	struct recording recording;
+
+	record_rare_stacks(&recording, rounds, STACK_WRITER_MAX_AGE / per_age);
+	for (u32 first = 1; first < rounds; first++) {
+		struct timeline *timeline = timeline__new(NULL);
+		struct trace_reader *reader;
+		u32 hangs = 0;
+
+		write_file(&recording, first, first + 1);
+		assert_int_equal(open_as_trace(recording.paths.items[first - 1], &reader), 0);
+		assert_int_equal(
+			timeline__play(timeline, reader,
+				       &(struct observer){ &hangs, .stretch = count_hang }),
+			0);
+		assert_int_equal(timeline__summary(timeline)->anomalies[ANOMALY_UNNAMED], 0);
+		assert_int_equal(hangs, 1);
+		assert_in_range(stacks_defined(reader), 3, 2 * per_age);
+		timeline__free(timeline);
+		trace_reader__close(reader);
+	}
+	forget(&recording);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -412,6 +479,7 @@ int main(void)
 		cmocka_unit_test(files_join_exactly_in_two_steps),
 		cmocka_unit_test(another_recorder_adds_and_takes_nothing),
 		cmocka_unit_test(a_hit_counts_once_whatever_came_between_two_tracers),
+		cmocka_unit_test(late_parts_repeat_only_the_stacks_in_use),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

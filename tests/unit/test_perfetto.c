@@ -180,6 +180,7 @@ static void an_interrupted_thread_is_not_the_waker(void **state)
 	struct message bundle, by_interrupt;
 
 	events[1].kind = events[2].kind = SCHED_WAKE;
+	events[1].waker = events[1].other;
 	events[2].context = WAKE_BY_HARDIRQ;
 	bundle = bundle_of(&packets, events, ARRAY_SIZE(events));
 	check_compact(bundle, COMPACT_WAKING_TID, (char[]){ 10 }, 1);

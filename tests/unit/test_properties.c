@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* What must hold for any trace, tried on random ones. */
-#include "analyze/why.h"
+#include "analyze/why/why.h"
 #include "tests/unit/random_run.h"
 #include "tests/unit/testing.h"
 #include "tests/unit/trace_builder.h"
@@ -153,7 +153,7 @@ static void a_range_is_that_part_of_a_full_read(void **state)
 
 static void assert_causes_fit(const struct finding *finding)
 {
-	s64 length = instance__ns(&finding->suspect->instance), sum = 0;
+	s64 length = instance__ns(&finding->candidate->instance), sum = 0;
 
 	vec_for_each(cause, &finding->causes) {
 		assert_in_range(cause->ns, 1, cause->total_ns);
@@ -169,16 +169,18 @@ static void causes_never_exceed_the_instance(void **state)
 	size_t causes = 0;
 
 	for (u64 seed = 0; seed < RUNS; seed++) {
-		struct why_options options = { .task = seed % 2 ? "*" : NULL, .count = 20 };
+		struct why_options options = { .task = seed % 2 ? "*" : NULL,
+					       .count = 20,
+					       .fills_count = true };
 		struct random_run *run = random_run__new(seed);
 		struct trace_reader *reader = random_run__read(run);
 		struct timeline *timeline = timeline__new(NULL);
 		struct why why;
 
 		assert_int_equal(why__run(&why, &options, timeline, reader), 0);
-		vec_for_each(finding, &why.findings) {
-			assert_causes_fit(finding);
-			causes += finding->causes.count;
+		vec_for_each(finding, &why.listed) {
+			assert_causes_fit(*finding);
+			causes += (*finding)->causes.count;
 		}
 		why__free(&why);
 		timeline__free(timeline);
@@ -188,47 +190,42 @@ static void causes_never_exceed_the_instance(void **state)
 	assert_true(causes > 10UL * RUNS);
 }
 
-/* Each state has a typical length of its own, so that some are far shorter than the grid's step. */
-static struct history random_history(u64 *seed, size_t count)
+/* Each reason has a typical length of its own, so that some are far shorter than others. */
+static history random_history(u64 *seed, size_t count)
 {
-	struct history history = {};
-	u32 bits[THREAD_STATES];
+	history slices = {};
+	u32 bits[REASONS];
 	s64 time = NS_PER_S;
 
-	for (int state = 0; state < THREAD_STATES; state++)
-		bits[state] = 8 + random_below(seed, 5);
-	while (history.stretches.count < count) {
-		struct stretch stretch = { time, .state = random_below(seed, THREAD_STATES) };
+	for (int reason = 0; reason < REASONS; reason++)
+		bits[reason] = 8 + random_below(seed, 5);
+	while (slices.count < count) {
+		struct slice slice = { { time }, .reason = random_below(seed, REASONS) };
 
-		stretch.end = time += 1 + random_magnitude(seed, bits[stretch.state]);
-		history__add(&history, &stretch);
+		slice.time.end = time += 1 + random_magnitude(seed, bits[slice.reason]);
+		history__add(&slices, &slice);
 	}
-	return history;
+	return slices;
 }
 
-static void thinning_keeps_each_share(void **state)
+static void compacting_keeps_each_total(void **state)
 {
 	const size_t kept = 2000;
 
 	for (u64 round = 0, seed = 1; round < RUNS; round++) {
-		struct history history = random_history(&seed, 20000);
-		struct interval all = { NS_PER_S, history.stretches.items[19999].end };
-		s64 before[THREAD_STATES] = {}, after[THREAD_STATES] = {}, time = all.start;
+		history slices = random_history(&seed, 20000);
+		s64 before[THREAD_STATES] = {}, after[THREAD_STATES] = {}, time = NS_PER_S;
 
-		history__split(&history, all, before);
-		history__thin(&history, kept);
-		history__split(&history, all, after);
-		assert_in_range(history.stretches.count, 1, kept + 1);
-		vec_for_each(stretch, &history.stretches) {
-			assert_int_equal(stretch->start, time);
-			time = stretch->end;
+		history__split(&slices, before);
+		history__compact(&slices, kept);
+		history__split(&slices, after);
+		assert_in_range(slices.count, 1, kept);
+		vec_for_each(slice, &slices) {
+			assert_int_equal(slice->time.start, time);
+			time = slice->time.end;
 		}
-		assert_int_equal(time, all.end);
-		/* A sample of 2,000 has a standard error of 1.1 points at most. */
-		for (int kind = 0; kind < THREAD_STATES; kind++)
-			assert_in_range(llabs(after[kind] - before[kind]), 0,
-					(all.end - all.start) * 4 / 100);
-		vec_free(&history.stretches);
+		assert_memory_equal(before, after, sizeof(before));
+		vec_free(&slices);
 	}
 }
 
@@ -238,7 +235,7 @@ int main(void)
 		cmocka_unit_test(states_are_those_of_a_naive_model),
 		cmocka_unit_test(a_range_is_that_part_of_a_full_read),
 		cmocka_unit_test(causes_never_exceed_the_instance),
-		cmocka_unit_test(thinning_keeps_each_share),
+		cmocka_unit_test(compacting_keeps_each_total),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,7 +20,7 @@ static void on_sample(void *context, const struct sample *sample)
 	seen->stacks[seen->count++] = sample->stack;
 }
 
-static void on_state(void *context, const struct state_span *state)
+static void on_state(void *context, const struct stretch *state)
 {
 	if (state->state == STATE_BLOCKED)
 		on_sample(context, &(struct sample){ .stack = state->stack });
@@ -32,7 +32,7 @@ static struct timeline *play(struct made_up_trace *trace, struct seen *seen)
 {
 	const struct observer observer = { .context = seen,
 					   .sample = on_sample,
-					   .state = on_state };
+					   .stretch = on_state };
 	struct timeline *timeline = timeline__new(NULL);
 	struct trace_reader *reader;
 
@@ -122,6 +122,10 @@ static void lists_of_symbols(void **state)
 	assert_name(file, 0x13, "new one");
 	for (u64 address = 0x20; address <= 0x40; address += 0x10)
 		assert_name(file, address, "");
+	symbol_file__free(file);
+	file = symbol_file__parse("150 30 old\n100 200 new\n", SYMBOLS_OF_JIT);
+	assert_name(file, 0x160, "new");
+	assert_name(file, 0x200, "new");
 	symbol_file__free(file);
 }
 

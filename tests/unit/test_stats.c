@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "testing.h"
 
-#include "analyze/stats.h"
+#include "analyze/stats/stats.h"
 
 /* Adds an ascending series in a scrambled order, and compares every percentile with the truth. */
 static void check_percentiles(u64 count, u32 bits, u64 *seed)

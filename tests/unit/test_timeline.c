@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tests/unit/testing.h"
 #include "tests/unit/trace_builder.h"
-#include "timeline/clock.h"
+#include "timeline/model/clock.h"
 #include "timeline/timeline.h"
 
 #define THREAD 101
@@ -83,7 +83,7 @@ static void test_a_thread_that_left_unseen_is_not_running(void **state)
 	made_up__switch(&trace, 0, 300, 0, SWITCH_RUNNABLE, THREAD);
 	made_up__batch(&trace, 0, THREAD, 1, 300, WORDS(end_word(50)));
 	seen = play(made_up__end(&trace, 1000), (struct filter){});
-	assert_span(&seen.spans[0], 'a', 0, (s64[]){ 130, 0, 0, 200 });
+	assert_span(&seen.spans[0], 'a', 0, (s64[]){ 50, 0, 0, 280 });
 	assert_int_equal(seen.summary.unseen_switches, 1);
 }
 

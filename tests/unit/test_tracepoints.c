@@ -3,8 +3,8 @@
 #include "store/tracepoint_writer.h"
 #include "tests/unit/testing.h"
 #include "tests/unit/trace_builder.h"
+#include "timeline/sources/tracepoint_layout.h"
 #include "timeline/timeline.h"
-#include "timeline/tracepoint_layout.h"
 #include "timeline/value.h"
 
 static const char format[] =

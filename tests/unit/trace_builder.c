@@ -26,7 +26,8 @@ static void define_alone(void *context, const struct record *record)
 {
 	struct chunk_builder builder;
 
-	chunk_builder__init(&builder, trace_writer__sink(context), CHUNK_DEFINITIONS, CHUNK_NO_CPU);
+	chunk_builder__init(&builder, *(struct chunk_sink *)context, CHUNK_DEFINITIONS,
+			    CHUNK_NO_CPU);
 	assert_int_equal(chunk_builder__add(&builder, record) ?: chunk_builder__flush(&builder), 0);
 	chunk_builder__deinit(&builder);
 }
@@ -44,7 +45,8 @@ void made_up__begin_into(struct made_up_trace *trace, struct chunk_sink sink, co
 	assert_int_equal(write_host_chunk(&sink, MADE_UP_START,
 					  (const char *[]){ "sched=all", "sample_hz=1000", NULL }),
 			 0);
-	trace->stacks = (struct stack_writer){ .define = define_alone, .context = &trace->writer };
+	trace->stacks =
+		(struct stack_writer){ .define = define_alone, .context = &trace->cpus[0].sink };
 	chunk_builder__init(&definitions, sink, CHUNK_DEFINITIONS, CHUNK_NO_CPU);
 	define(&definitions, NAME_DOMAIN, 1, 'D');
 	for (u32 i = 0; names[i]; i++)

@@ -28,10 +28,12 @@ static void work(long microseconds)
 	struct timespec start, now;
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-	do
+	do {
+		for (volatile int step = 0; step < 10000; step++)
+			;
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	while ((now.tv_sec - start.tv_sec) * 1000000 + (now.tv_nsec - start.tv_nsec) / 1000 <
-	       microseconds);
+	} while ((now.tv_sec - start.tv_sec) * 1000000 + (now.tv_nsec - start.tv_nsec) / 1000 <
+		 microseconds);
 }
 
 static void *run_database(void *name)

@@ -9,6 +9,8 @@ export O=${O:-build}
 export SEATRACE_CACHE=${SEATRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/seatrace}
 # shellcheck source=tools/lib/packages.sh
 . "$TOP/tools/lib/packages.sh"
+# shellcheck source=tools/lib/kernels.sh
+. "$TOP/tools/lib/kernels.sh"
 
 say() {
 	echo "${0##*/}: $*" >&2
@@ -86,21 +88,44 @@ conda_package() {
 	cached "${spec//=/-}" fetch_conda_package "$spec"
 }
 
-kernel_package() {
-	apt-cache depends "$1" 2>/dev/null | awk '/Depends: linux-image/ { print $2 }'
+# apt-get or apt-cache, with lists and a package database of its own in the working directory, so
+# that this machine gains no suite and no architecture.
+private_apt() {
+	mkdir -p lists/partial archives/partial
+	touch status
+	"$1" -qq -o "Dir::State=$PWD" -o "Dir::State::status=$PWD/status" -o "Dir::Cache=$PWD" \
+		-o Acquire::Languages=none -o APT::Sandbox::User="$(id -un)" "${@:2}"
+}
+
+# Prints a line of sources.list for a suite, at the mirror that this machine has Debian from.
+debian_source() {
+	local mirror
+
+	# shellcheck disable=SC2016 # apt expands it
+	mirror=$(private_apt apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+	[[ $mirror ]] || die "apt has no mirror of Debian to fetch '$1' from: add one to its sources"
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main"
 }
 
 fetch_kernel() {
-	local package
+	local package packages sources=()
 
 	say "fetching the kernel of $1 into $SEATRACE_CACHE"
-	# Old or missing package lists name a kernel that is no longer served.
-	if ! package=$(kernel_package "$1") || ! apt-get -qq download "$package"; then
-		as_root apt-get -qq update
-		apt-get -qq download "$(kernel_package "$1")"
+	private_apt apt-get update
+	if [[ $1 == */* ]]; then
+		debian_source "${1#*/}" >suite.list
+		sources=(-o "Dir::Etc::SourceList=$PWD/suite.list" -o Dir::Etc::SourceParts=-)
+		private_apt apt-get "${sources[@]}" update
 	fi
+	# Newer releases divide a kernel into several packages.
+	packages=$(private_apt apt-cache "${sources[@]}" depends --recurse --important "${1%/*}" |
+		grep -E '^linux-(image|binary|modules)-[0-9.]+[-+].*[0-9]')
 	mkdir result
-	dpkg-deb --fsys-tarfile ./*.deb | tar -x -C result --wildcards "${GUEST_KERNEL_FILES[@]}"
+	for package in $packages; do
+		private_apt apt-get "${sources[@]}" download "$package"
+		dpkg-deb -x "$package"_*.deb unpacked
+	done
+	tar -c -C unpacked . | tar -x -C result --wildcards "${GUEST_KERNEL_FILES[@]}"
 }
 
 # Prints the folder of an entry of GUEST_KERNELS.
@@ -109,15 +134,12 @@ guest_kernel() {
 	cached "linux-$1-$(checksum "${GUEST_KERNEL_FILES[@]}")" fetch_kernel "${GUEST_KERNELS[$1]}"
 }
 
-# apt gets lists and a package database of its own, so this machine gains no architecture.
 fetch_arm64_root() {
-	local package link apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
-		-o "Dir::State=$PWD" -o "Dir::State::status=$PWD/status" -o "Dir::Cache=$PWD"
-		-o Acquire::Languages=none)
+	local package link
+	local apt=(private_apt apt-get -o APT::Architecture=arm64 -o APT::Architectures=arm64)
 
 	say "fetching Debian's arm64 libraries into $SEATRACE_CACHE"
-	mkdir -p lists/partial archives/partial result
-	touch status
+	mkdir result
 	"${apt[@]}" update
 	"${apt[@]}" install --download-only --no-install-recommends "${ARM64_PACKAGES[@]}"
 	for package in archives/*.deb; do

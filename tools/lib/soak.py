@@ -24,7 +24,7 @@ RECORDERS = {
 }
 SAMPLES = 90
 ROWS = 10
-HASH_MAPS = {1, 5, 9, 10}
+HASH_MAPS = {1, 5}  # an LRU map has all its memory from the start, and is meant to fill
 TASK_STORAGE = 29
 PIDFD_THREAD = os.O_EXCL
 

@@ -22,9 +22,10 @@ _seatrace_offer_values() {
 	local pids
 
 	case "$command$1" in
-	*' --format '*) _seatrace_offer -W 'perfetto chrome systrace sqlite dot folded' ;;
+	*' --format '*) _seatrace_offer -W 'perfetto chrome systrace sqlite dot folded pprof otlp' ;;
 	*' --graph '*) _seatrace_offer -W 'samples blocked tasks' ;;
 	*' --clock '*) _seatrace_offer -W 'mono raw boot real' ;;
+	*' --probes '*) _seatrace_offer -W 'postgres python jvm php ruby' ;;
 	*' --sched '*) _seatrace_offer -W 'all target none' ;;
 	top*' --sort '*) _seatrace_offer -W 'total rate p50 p99 max runnable blocked name' ;;
 	*' --sort '*)

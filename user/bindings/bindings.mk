@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# The collector's other name, the two hooks and the jar.
+# The collector's other name, the two hooks, the jar and the .NET assembly.
 
 JAVAC ?= javac
 JAR ?= jar
+DOTNET ?= dotnet
 
 HOOKS := $(O)/lib/libseatrace-functions.so $(O)/lib/libseatrace-malloc.so
 SEATRACE_JAR := $(O)/lib/seatrace.jar
@@ -35,3 +36,14 @@ $(SEATRACE_JAR): user/bindings/java/com/intel/sea/IntelSEAPI.java
 	@rm -rf $(O)/java && mkdir -p $(O)/java $(@D)
 	$(Q)$(JAVAC) --release 8 -Xlint:all,-options $(if $(WERROR),-Werror) -d $(O)/java $^
 	$(Q)$(JAR) cf $@ -C $(O)/java .
+
+.PHONY: dotnet
+dotnet: $(O)/lib/SEAPI.dll
+
+# It needs no package, so its source of them is a folder with none.
+$(O)/lib/SEAPI.dll: $(wildcard user/bindings/dotnet/*.cs*)
+	$(say) DOTNET $@
+	@mkdir -p $(@D)
+	$(Q)$(DOTNET) build user/bindings/dotnet --nologo -v quiet -c Release --disable-build-servers \
+		--source $(abspath $(@D)) --artifacts-path $(O)/dotnet-build $(if $(WERROR),-warnaserror)
+	$(Q)cp $(O)/dotnet-build/bin/SEAPI/release/SEAPI.dll $@

@@ -30,4 +30,5 @@ void checks__advise(check_vec *checks, const char *format, ...) printf_like(2, 3
 
 /* `needs_bpf` rules out recording through a folder. */
 void check_machine(check_vec *checks, bool needs_bpf);
+void check_recording(check_vec *checks, const char *collector, bool uses_folder);
 void check_process(check_vec *checks, pid_t pid);

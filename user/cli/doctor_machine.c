@@ -8,11 +8,11 @@
 #include <tracefs.h>
 
 #include "cli/doctor_messages.h"
-#include "record/capabilities.h"
-#include "record/collector_file.h"
-#include "record/procfs.h"
-#include "record/trace_instance.h"
-#include "record/tracer.h"
+#include "record/bpf/tracer.h"
+#include "record/host/capabilities.h"
+#include "record/host/procfs.h"
+#include "record/probes/collector_file.h"
+#include "record/tracefs/trace_instance.h"
 #include "util/file.h"
 #include "wire/counter.h"
 
@@ -202,6 +202,38 @@ static void check_uprobes(const struct machine *machine, struct tracer *tracer)
 }
 
 /* Returns NULL unless the programs load. They stay idle, since nothing is being recorded. */
+static void check_signals(check_vec *checks, const struct tracer *tracer)
+{
+	static const char *const subjects[SIGNALS] = {
+		[SIGNAL_PACKETS] = "who sent a packet",
+		[SIGNAL_TIMERS] = "which timer ended a sleep",
+		[SIGNAL_TICKS] = "what running went to",
+		[SIGNAL_HANDLERS] = "time in signal handlers",
+		[SIGNAL_DISKS] = "who loaded a disk",
+		[SIGNAL_SOCKETS] = "requests on sockets",
+	};
+	char *missing = NULL;
+
+	for (int signal = 0; signal < SIGNALS; signal++) {
+		char *others = missing;
+
+		if (!subjects[signal] || !tracer__lacks_signal(tracer, signal))
+			continue;
+		missing = xasprintf("%s%s%s", others ?: "", others ? ", " : "", subjects[signal]);
+		free(others);
+	}
+	if (missing) {
+		checks__add(checks, "signals", VERDICT_WARNING, "this kernel does not show %s",
+			    missing);
+		checks__advise(
+			checks,
+			"'why' is vaguer here; use a distribution's kernel, which has the tracepoints");
+	} else {
+		checks__add(checks, "signals", VERDICT_OK, "the kernel has all that 'why' can use");
+	}
+	free(missing);
+}
+
 static struct tracer *check_bpf(const struct machine *machine)
 {
 	struct settings settings = { .sched_scope = SCHED_SCOPE_ALL,
@@ -221,6 +253,15 @@ static struct tracer *check_bpf(const struct machine *machine)
 	messages__judge(&messages, machine->checks, "bpf", err);
 	if (!err)
 		checks__add(machine->checks, "bpf", VERDICT_OK, "the programs load and attach");
+	if (err && !capabilities__lacking(CAPABILITY(SYS_ADMIN))) {
+		char *fix = machine->checks->items[machine->checks->count - 1].fix;
+
+		checks__advise(
+			machine->checks,
+			"%s; until then only 'record -- COMMAND' works, with less of the scheduler",
+			fix);
+		free(fix);
+	}
 	return tracer;
 }
 
@@ -268,10 +309,12 @@ static void check_perf(const struct machine *machine)
 		close(fd);
 		return;
 	}
-	checks__add(checks, "perf", VERDICT_WARNING, "%s: perf_event_open fails: %s",
-		    machine->has_capabilities ? "-a, --cgroup, -g and -F cannot work"
-					      : "there will be no scheduler events",
-		    strerror(error));
+	checks__add(
+		checks, "perf", VERDICT_WARNING, "%s: perf_event_open fails: %s",
+		machine->has_capabilities
+			? "-a, --cgroup, -g and -F cannot work, and a brief child with its own collector can go unnoticed"
+			: "there will be no scheduler events",
+		strerror(error));
 	if (error == EACCES && strtol(level.text, NULL, 10) > MAX_USABLE_PARANOID)
 		checks__advise(
 			checks,
@@ -336,6 +379,14 @@ static void check_temporary_folder(check_vec *checks)
 	checks__advise(checks, "set TMPDIR to a folder that you can write to");
 }
 
+static bool has_failure(const check_vec *checks)
+{
+	vec_for_each(check, checks)
+		if (check->verdict == VERDICT_FAILED)
+			return true;
+	return false;
+}
+
 void check_machine(check_vec *checks, bool needs_bpf)
 {
 	struct machine machine = { .checks = checks, .has_capabilities = tracer__is_permitted() };
@@ -349,6 +400,8 @@ void check_machine(check_vec *checks, bool needs_bpf)
 	check_lockdown(&machine);
 	check_collector(&machine, !needs_bpf);
 	tracer = check_bpf(&machine);
+	if (tracer)
+		check_signals(checks, tracer);
 	check_uprobes(&machine, tracer);
 	tracer__free(tracer);
 	check_tracefs(checks);
@@ -357,5 +410,10 @@ void check_machine(check_vec *checks, bool needs_bpf)
 	check_pid_namespace(checks);
 	if (uses_folder)
 		check_temporary_folder(checks);
+	if (machine.collector && !has_failure(checks))
+		check_recording(checks, machine.collector, uses_folder);
+	else
+		checks__add(checks, "recording", VERDICT_SKIPPED,
+			    "a trial needs what is missing above");
 	free(machine.collector);
 }

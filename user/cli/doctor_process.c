@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Whether `record -p` would get a process's events. */
+/* Whether `record -p` can record a process. To get no ITT events from it is at most a warning. */
 #include <sys/syscall.h>
 
 #include "cli/doctor.h"
-#include "record/capabilities.h"
-#include "record/collector_file.h"
-#include "record/survey.h"
+#include "record/host/capabilities.h"
+#include "record/probes/collector_file.h"
+#include "record/probes/survey.h"
 
 #define COLLECTOR_CHECK "process_collector"
 
@@ -30,9 +30,8 @@ static bool check_existence(check_vec *checks, pid_t pid, const struct survey *s
 	} else if (error || !survey->thread) {
 		checks__add(checks, "process", VERDICT_FAILED,
 			    is_shown ? "process %d has ended" : "there is no process %d", pid);
-		checks__advise(
-			checks,
-			"find the pid with 'seatrace list'; one from inside a container differs here");
+		checks__advise(checks,
+			       "find the pid with ps; one from inside a container differs here");
 	} else {
 		checks__add(checks, "process", VERDICT_OK, "%d is %s", pid, status.comm);
 		return true;
@@ -47,7 +46,7 @@ static bool check_access(check_vec *checks, const struct survey *survey)
 		checks__add(checks, "process_access", VERDICT_OK, "/proc shows what it maps");
 		return true;
 	}
-	checks__add(checks, "process_access", VERDICT_FAILED,
+	checks__add(checks, "process_access", VERDICT_WARNING,
 		    "/proc hides its %s, so its collector cannot be found",
 		    survey->is_hidden ? "mappings" : "environment");
 	if (survey->lacking)
@@ -68,7 +67,7 @@ static void check_loaded(check_vec *checks, const struct survey *survey)
 				    : "");
 		return;
 	}
-	checks__add(checks, COLLECTOR_CHECK, VERDICT_FAILED, "it has loaded %s, which %s",
+	checks__add(checks, COLLECTOR_CHECK, VERDICT_WARNING, "it has loaded %s, which %s",
 		    survey->loaded,
 		    survey->is_deleted ? "was deleted or replaced" : "you cannot open");
 	checks__advise(checks, "use sudo, or grant %s",
@@ -79,7 +78,7 @@ static void advise_restart(check_vec *checks)
 {
 	char *own = own_collector_path();
 
-	checks__advise(checks, "restart it with " COLLECTOR_VARIABLE "=%s",
+	checks__advise(checks, "for its ITT events, restart it with " COLLECTOR_VARIABLE "=%s",
 		       own ?: "/path/to/libseatrace.so");
 	free(own);
 }
@@ -96,11 +95,10 @@ static void check_named(check_vec *checks, const struct survey *survey)
 			checks, COLLECTOR_CHECK, VERDICT_WARNING,
 			"its environment names %s, but nothing that it has loaded so far uses ITT",
 			path);
-		checks__advise(
-			checks,
-			"check that this is the right process, or record its functions with -u");
+		checks__advise(checks,
+			       "if you expect ITT events, check that this is the right process");
 	} else if (survey->named_file == NAMED_UNREADABLE) {
-		checks__add(checks, COLLECTOR_CHECK, VERDICT_FAILED,
+		checks__add(checks, COLLECTOR_CHECK, VERDICT_WARNING,
 			    "its environment names %s, which you cannot open", path);
 		checks__advise(checks, "use sudo, or grant CAP_DAC_READ_SEARCH");
 	} else if (survey->named_file == NAMED_MISSING && !strchr(path, '/')) {
@@ -110,7 +108,7 @@ static void check_named(check_vec *checks, const struct survey *survey)
 			path);
 		advise_restart(checks);
 	} else {
-		checks__add(checks, COLLECTOR_CHECK, VERDICT_FAILED,
+		checks__add(checks, COLLECTOR_CHECK, VERDICT_WARNING,
 			    "its environment names %s, which %s", path,
 			    survey->named_file == NAMED_FOREIGN ? "is no seatrace collector"
 								: "does not exist among its files");
@@ -123,19 +121,18 @@ static void check_unnamed(check_vec *checks, const struct survey *survey)
 	switch (survey__find_loader(survey)) {
 	case ITT_LOADER_DEFAULT:
 		checks__add(
-			checks, COLLECTOR_CHECK, VERDICT_FAILED,
+			checks, COLLECTOR_CHECK, VERDICT_WARNING,
 			"it was built with seatrace's loader, which found no collector when it started");
 		advise_restart(checks);
 		break;
 	case ITT_LOADER_PLAIN:
-		checks__add(checks, COLLECTOR_CHECK, VERDICT_FAILED,
+		checks__add(checks, COLLECTOR_CHECK, VERDICT_WARNING,
 			    "it uses ITT, but was started without " COLLECTOR_VARIABLE);
 		advise_restart(checks);
 		break;
 	case ITT_LOADER_NONE:
-		checks__add(checks, COLLECTOR_CHECK, VERDICT_FAILED,
-			    "nothing that it has loaded uses ITT, so it has no tasks");
-		checks__advise(checks, "mark it up with ITT, or record its functions with -u");
+		checks__add(checks, COLLECTOR_CHECK, VERDICT_OK,
+			    "it needs none, since nothing that it has loaded uses ITT");
 		break;
 	}
 }

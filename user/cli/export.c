@@ -1,26 +1,41 @@
 // SPDX-License-Identifier: BSD-3-Clause
-#include "export/export.h"
+#include <math.h>
+
 #include "cli/reading.h"
+#include "export/export.h"
 #include "export/folded.h"
+#include "export/otlp.h"
+#include "export/otlp_bookmark.h"
+#include "export/sqlite.h"
+#include "render/sentences.h"
+#include "timeline/value.h"
 #include "util/log.h"
+#include "util/units.h"
+
+/* The help's list of formats is broken at the first space beyond this. */
+#define NAMES_WIDTH 38
 
 struct format {
 	const char *name;
-	export_fn *write;
+	export_fn *write; /* NULL for OTLP, which may have no file to write */
 	bool is_binary;
 	const char *use;
 	const char *endings[3]; /* of file names that promise this format */
+	bool is_finite_only;	/* a counter's track needs a scale */
 };
 
 /* The first is the default. */
 static const struct format formats[] = {
-	{ "perfetto", export_perfetto, true, "open it at https://ui.perfetto.dev" },
+	{ "perfetto", export_perfetto, true, "open it at https://ui.perfetto.dev",
+	  .is_finite_only = true },
 	{ "chrome",
 	  export_chrome,
 	  false,
 	  "open it at https://ui.perfetto.dev or chrome://tracing",
-	  { ".json" } },
-	{ "systrace", export_systrace, false, "open it at https://ui.perfetto.dev" },
+	  { ".json" },
+	  .is_finite_only = true },
+	{ "systrace", export_systrace, false, "open it at https://ui.perfetto.dev",
+	  .is_finite_only = true },
 	{ "sqlite",
 	  export_sqlite,
 	  true,
@@ -32,6 +47,8 @@ static const struct format formats[] = {
 	  false,
 	  "open it in a flame graph tool; it counts nanoseconds",
 	  { ".folded" } },
+	{ "pprof", export_pprof, true, "open it with go tool pprof", { ".pprof" } },
+	{ "otlp", NULL, false, "it holds OTLP traces as lines of JSON", { ".jsonl", ".otlp" } },
 };
 
 static const char *const graph_names[FLAME_KINDS] = { "tasks", "samples", "blocked" };
@@ -81,11 +98,78 @@ static char *format_names(void)
 	return names;
 }
 
-static int export_trace(struct reading *reading, const struct format *format, const char *graph,
-			const char *path)
-{
-	int err = reading__open(reading, path);
+/* The command's own options. */
+struct export_options {
+	const char *format_name, *path, *graph, *bookmark;
+	bool wants_command_line, only_outliers;
+};
 
+static bool goes_to_receiver(const struct export_options *options)
+{
+	return !options->path || is_url(options->path);
+}
+
+static int export_spans(struct reading *reading, const struct export_options *options)
+{
+	struct otlp_options otlp = { .print_cause = print_cause,
+				     .only_outliers = options->only_outliers };
+	struct bookmark bookmark = { .fd = -1 };
+	int err = 0;
+
+	if (goes_to_receiver(options))
+		err = otlp_http__new(options->path, &otlp.http);
+	else
+		otlp.out = &reading->out;
+	if (!err && options->bookmark)
+		err = bookmark__open(&bookmark, options->bookmark);
+	if (!err)
+		err = reading__open(reading, otlp.http ? "-" : options->path);
+	otlp.filter = reading->filter;
+	otlp.sent_from = bookmark.from;
+	otlp.sent_to = bookmark.to;
+	if (!err)
+		err = export_otlp(reading->timeline, reading->reader, &otlp);
+	/* The bookmark moves only once the spans are safe. */
+	if (!err)
+		err = otlp.http ? otlp_http__finish(otlp.http) : output__close(otlp.out);
+	if (!err && options->bookmark)
+		err = bookmark__advance(&bookmark, timeline__summary(reading->timeline),
+					&reading->filter);
+	close_fd(&bookmark.fd);
+	otlp_http__free(otlp.http);
+	return err;
+}
+
+static void count_if_not_finite(void *count, const struct point *point)
+{
+	*(u64 *)count += point->kind == POINT_COUNTER &&
+			 !isfinite(number__to_double(value__number(&point->value, 0)));
+}
+
+static int write_trace(struct reading *reading, const struct format *format)
+{
+	u64 left_out = 0;
+	int err;
+
+	if (format->is_finite_only)
+		timeline__observe(reading->timeline,
+				  &(struct observer){ &left_out, .point = count_if_not_finite });
+	err = format->write(reading->timeline, reading->reader, &reading->out);
+	if (!err && left_out)
+		log_warning(
+			"counter samples that are NaN or infinite, and left out: %s; 'seatrace dump' has them",
+			format_count(left_out).text);
+	return err;
+}
+
+static int export_trace(struct reading *reading, const struct format *format,
+			const struct export_options *options)
+{
+	int err;
+
+	if (!format->write)
+		return export_spans(reading, options);
+	err = reading__open(reading, options->path);
 	if (err)
 		return err;
 	if (format->is_binary && isatty(reading->out.fd))
@@ -93,23 +177,65 @@ static int export_trace(struct reading *reading, const struct format *format, co
 			EINVAL,
 			"%s is a binary format, and the output is a terminal; name a file with -o",
 			format->name);
-	if (graph)
+	if (options->graph)
 		return export_folded_graph(reading->timeline, reading->reader, &reading->out,
-					   find_graph(graph));
-	return format->write(reading->timeline, reading->reader, &reading->out);
+					   find_graph(options->graph));
+	if (options->wants_command_line)
+		return export_sqlite_with_command_line(reading->timeline, reading->reader,
+						       &reading->out);
+	return write_trace(reading, format);
+}
+
+static const char *find_conflict(const struct format *format, const struct export_options *options)
+{
+	bool is_otlp = !format->write;
+
+	if (options->graph && format->write != export_folded)
+		return "--graph goes with -f folded";
+	if (options->wants_command_line && format->write != export_sqlite)
+		return "--command-line goes with -f sqlite; no other format holds the command";
+	if ((options->only_outliers || options->bookmark) && !is_otlp)
+		return "--outliers and --bookmark go with -f otlp";
+	if (!options->path && !is_otlp)
+		return "name the output with -o, as in -o trace.pftrace";
+	if (!options->path && !otlp_http__has_endpoint_variable())
+		return "name a file or a URL with -o, as in -o http://collector:4318, or set OTEL_EXPORTER_OTLP_ENDPOINT";
+	if (goes_to_receiver(options) && !is_otlp)
+		return "only -f otlp can go to a URL; add that, or name a file with -o";
+	return NULL;
+}
+
+/* Returns an exit status. */
+static int check_options(const char *command, const struct format *format,
+			 const struct export_options *options)
+{
+	const char *conflict = find_conflict(format, options);
+
+	if (format->write == export_folded && options->graph &&
+	    find_graph(options->graph) == FLAME_KINDS)
+		return usage_error(command,
+				   "unknown graph '%s'; choose from: samples, blocked, tasks",
+				   options->graph);
+	return conflict ? usage_error(command, "%s", conflict) : STATUS_OK;
 }
 
 int export_main(int argc, char **argv)
 {
-	const char *format_name = NULL, *path = NULL, *graph = NULL;
+	struct export_options options = {};
 	char *names = format_names();
+	const char *second_line = strchr(names + NAMES_WIDTH, ' ');
 	char *options_help = xasprintf(
-		"  -o, --output OUT     Where to write; - is standard output\n"
-		"  -f, --format FORMAT  One of: %s.\n"
-		"                       The default is %s\n"
+		"  -o, --output OUT     Where to write; - is standard output. For otlp also a\n"
+		"                       URL, by default $OTEL_EXPORTER_OTLP_ENDPOINT\n"
+		"  -f, --format FORMAT  One of: %.*s\n"
+		"                       %s. The default is %s\n"
 		"      --graph WHAT     For folded: samples, blocked or tasks. The default is\n"
-		"                       the first of these that the trace has\n",
-		names, formats[0].name);
+		"                       the first of these that the trace has\n"
+		"      --command-line   For sqlite: the command's arguments, secrets included\n"
+		"      --outliers       For otlp: only the slow instances\n"
+		"      --bookmark FILE  For otlp: leave out what the last export with this FILE\n"
+		"                       covered, as when dumps overlap\n",
+		(int)(second_line - names), names, second_line + 1, formats[0].name);
 	const struct command_syntax syntax = {
 		.about = "Usage: seatrace export [FILE] -o OUT [OPTION...]\n"
 			 "\n"
@@ -118,40 +244,40 @@ int export_main(int argc, char **argv)
 		.examples = "  seatrace export -o server.pftrace\n"
 			    "  seatrace export -f sqlite -o server.db\n"
 			    "  seatrace export -f dot -o - | dot -Tsvg > tasks.svg\n"
+			    "  seatrace export -f otlp --outliers -o http://collector:4318\n"
 			    "  seatrace export long.data --from 60s --to 62s -o part.pftrace\n",
 		.operand_advice = "the output goes after -o",
-		.options = (struct command_option[]){ { "output", 'o', .value = &path },
-						      { "format", 'f', .value = &format_name },
-						      { "graph", .value = &graph },
-						      {} },
+		.options =
+			(struct command_option[]){
+				{ "output", 'o', .value = &options.path },
+				{ "format", 'f', .value = &options.format_name },
+				{ "graph", .value = &options.graph },
+				{ "command-line", .flag = &options.wants_command_line },
+				{ "outliers", .flag = &options.only_outliers },
+				{ "bookmark", .value = &options.bookmark },
+				{} },
 	};
 	const struct format *format = NULL;
 	struct reading reading;
 	int err = 0, status;
 
 	if (reading__parse(&reading, &syntax, argc, argv)) {
-		format = format_name ? find_format(format_name) : formats;
-		if (!format)
+		format = options.format_name ? find_format(options.format_name) : formats;
+		if (format)
+			reading.status = check_options(argv[0], format, &options);
+		else
 			reading.status =
 				usage_error(argv[0], "unknown format '%s'; choose from: %s",
-					    format_name, names);
-		else if (graph && format->write != export_folded)
-			reading.status = usage_error(argv[0], "--graph goes with -f folded");
-		else if (graph && find_graph(graph) == FLAME_KINDS)
-			reading.status = usage_error(
-				argv[0], "unknown graph '%s'; choose from: samples, blocked, tasks",
-				graph);
-		else if (!path)
-			reading.status = usage_error(
-				argv[0], "name the output with -o, as in -o trace.pftrace");
-		else
-			err = export_trace(&reading, format, graph, path);
+					    options.format_name, names);
+		if (format && !reading.status)
+			err = export_trace(&reading, format, &options);
 	}
 	status = reading__finish(&reading, err);
-	if (status == STATUS_OK && format && path && strcmp(path, "-") != 0) {
-		log_note("wrote %s; %s", path, format->use);
-		if (!format_name)
-			warn_of_ending(path);
+	if (status == STATUS_OK && format && !goes_to_receiver(&options) &&
+	    strcmp(options.path, "-") != 0) {
+		log_note("wrote %s; %s", options.path, format->use);
+		if (!options.format_name)
+			warn_of_ending(options.path);
 	}
 	free(options_help);
 	free(names);

@@ -87,6 +87,23 @@ int flight_options__parse(struct destination_options *options, int option, const
 		return usage_error("record",
 				   "--rotate takes a size of at least 1K, as in 256M, not '%s'",
 				   text);
+	case OPT_ON_DUMP:
+		if (options->on_dump.command)
+			return usage_error("record",
+					   "--on-dump can be given once; join the commands with ;");
+		options->on_dump.command = text;
+		return *text ? STATUS_OK
+			     : usage_error("record", "the command of --on-dump is empty");
+	case OPT_ON_DUMP_TIMEOUT:
+		if (parse_duration(text, &options->on_dump.timeout) && options->on_dump.timeout > 0)
+			return STATUS_OK;
+		return usage_error("record",
+				   "--on-dump-timeout takes a duration, as in 5m, not '%s'", text);
+	case OPT_METRICS:
+		options->metrics = text;
+		if (*text && strcmp(text, "-") != 0)
+			return STATUS_OK;
+		return usage_error("record", "--metrics takes a file, as in seatrace.prom");
 	default:
 		if (!parse_integer(text, 1, INT_MAX, &keep))
 			return usage_error(
@@ -110,8 +127,12 @@ static const char *find_conflict(const struct record_options *all)
 		return "--cooldown is for --trigger, and there is none";
 	if (options->keep && !wants_flight(options) && !options->rotate_bytes)
 		return "--keep is for the numbered files of --flight or --rotate; add one of those";
+	if (options->on_dump.command && !wants_flight(options) && !options->rotate_bytes)
+		return "--on-dump is for the files of --flight or --rotate; add one of those";
+	if (options->on_dump.timeout && !options->on_dump.command)
+		return "--on-dump-timeout is for --on-dump, and there is none";
 	if (wants_numbered_files(options) && !strcmp(all->output, "-"))
-		return "--trigger, --rotate and --keep need numbered files; name a file with -o";
+		return "--on-dump, --trigger, --rotate and --keep need numbered files; name a file with -o";
 	vec_for_each(trigger, &options->triggers)
 		if (trigger->measure != WHOLE_DURATION && all->session.sched == SCHED_SCOPE_NONE)
 			return "--over runnable= and blocked= need scheduler events; use --sched target";
@@ -123,6 +144,8 @@ int flight_options__finish(struct record_options *options)
 	const char *conflict = find_conflict(options);
 
 	options->destination.cooldown = options->destination.cooldown ?: DEFAULT_COOLDOWN;
+	if (!options->destination.on_dump.timeout)
+		options->destination.on_dump.timeout = DEFAULT_HOOK_TIMEOUT;
 	return check_last_trigger(&options->destination.triggers)
 		       ?: conflict ? usage_error("record", "%s", conflict)
 				   : STATUS_OK;

@@ -10,17 +10,23 @@ enum {
 	OPT_OVER,
 	OPT_COOLDOWN,
 	OPT_ROTATE,
+	OPT_ON_DUMP,
+	OPT_ON_DUMP_TIMEOUT,
+	OPT_METRICS,
 	OPT_KEEP,
 };
 
-#define FLIGHT_LONG_OPTIONS                                            \
-	{ "flight", required_argument, NULL, OPT_FLIGHT },             \
-		{ "trigger", required_argument, NULL, OPT_TRIGGER },   \
-		{ "over", required_argument, NULL, OPT_OVER },         \
-		{ "cooldown", required_argument, NULL, OPT_COOLDOWN }, \
-		{ "rotate", required_argument, NULL, OPT_ROTATE },     \
-	{                                                              \
-		"keep", required_argument, NULL, OPT_KEEP              \
+#define FLIGHT_LONG_OPTIONS                                                          \
+	{ "flight", required_argument, NULL, OPT_FLIGHT },                           \
+		{ "trigger", required_argument, NULL, OPT_TRIGGER },                 \
+		{ "over", required_argument, NULL, OPT_OVER },                       \
+		{ "cooldown", required_argument, NULL, OPT_COOLDOWN },               \
+		{ "rotate", required_argument, NULL, OPT_ROTATE },                   \
+		{ "on-dump", required_argument, NULL, OPT_ON_DUMP },                 \
+		{ "on-dump-timeout", required_argument, NULL, OPT_ON_DUMP_TIMEOUT }, \
+		{ "metrics", required_argument, NULL, OPT_METRICS },                 \
+	{                                                                            \
+		"keep", required_argument, NULL, OPT_KEEP                            \
 	}
 
 /* Both return an exit status. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* `info`: chooses the processes to list. */
-#include "cli/info.h"
+#include "render/info.h"
 
 #include "cli/reading.h"
 #include "store/reader.h"
@@ -45,11 +45,16 @@ static void list_processes(struct info *info, struct reading *reading)
 
 static int show_info(struct reading *reading, bool as_json)
 {
-	struct info info = { .summary = timeline__summary(reading->timeline) };
-	int err = timeline__play(reading->timeline, reading->reader, &(struct observer){});
+	struct info info = { .summary = timeline__summary(reading->timeline),
+			     .times = { reading->timeline, reading->filter.from != 0 } };
+	const struct observer observer = thread_times__observer(&info.times);
+	int err = timeline__play(reading->timeline, reading->reader, &observer);
 
-	if (err)
+	if (err) {
+		thread_times__free(&info.times);
 		return err;
+	}
+	thread_times__close(&info.times, timeline__now(reading->timeline));
 	info.size = trace_reader__size(reading->reader);
 	list_processes(&info, reading);
 	if (as_json)
@@ -59,6 +64,7 @@ static int show_info(struct reading *reading, bool as_json)
 	vec_for_each(entry, &info.processes)
 		vec_free(&entry->threads);
 	vec_free(&info.processes);
+	thread_times__free(&info.times);
 	return 0;
 }
 
@@ -73,7 +79,7 @@ int info_main(int argc, char **argv)
 			"it holds and lost.",
 		.options_help = "      --json           Print JSON, which also lists the threads\n",
 		.examples = "  seatrace info\n"
-			    "  seatrace info server.data --json | jq .lost_events\n",
+			    "  seatrace info server.data --json | jq .lost_total\n",
 		.options = (struct command_option[]){ { "json", .flag = &as_json }, {} },
 	};
 	struct reading reading;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* `list`: shows the processes that can be recorded. */
+/* `list`: shows the processes that can give ITT events. */
 #include <getopt.h>
 
 #include "cli/command.h"
 #include "cli/listing.h"
-#include "record/capabilities.h"
+#include "record/host/capabilities.h"
 #include "util/json.h"
 #include "util/log.h"
 #include "util/table.h"
@@ -16,7 +16,8 @@ static const char help[] =
 	"Usage: seatrace list [--json]\n"
 	"\n"
 	"Shows the running processes that have the collector loaded, or will load it at\n"
-	"their first ITT call. Without root it shows your own.\n"
+	"their first ITT call. Without root it shows your own. Any other process can be\n"
+	"recorded too, with no ITT events.\n"
 	"\n"
 	"Options:\n"
 	"      --json  Print one JSON object\n"
@@ -107,7 +108,7 @@ static void tell_what_is_missing(const struct listing *listing, bool as_json)
 {
 	if (!listing->entries.count && !as_json)
 		log_note(
-			"found no process with the collector; 'seatrace doctor -p PID' tells why one has none");
+			"found no process with the collector, which only ITT events need; 'seatrace record -p' takes any process, and 'seatrace doctor -p' tells why one has none");
 	if (listing->hidden && listing->lacking)
 		log_note("could not look into %s of the processes; that takes root, or %s",
 			 format_count(listing->hidden).text,

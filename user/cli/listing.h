@@ -2,7 +2,7 @@
 /* Finds the running processes that have a collector, or will load one. */
 #pragma once
 
-#include "record/survey.h"
+#include "record/probes/survey.h"
 
 struct listing_entry {
 	pid_t pid;

@@ -2,7 +2,6 @@
 #include "merge/merge.h"
 
 #include <getopt.h>
-#include <sys/stat.h>
 
 #include "cli/command.h"
 #include "store/writer.h"
@@ -17,7 +16,8 @@ static const char help[] =
 	"a perf.data or perf script's text; one can be - for standard input.\n"
 	"\n"
 	"Options:\n"
-	"  -o, --output OUT     Where to write; - is standard output\n"
+	"  -o, --output OUT     Where to write; - is standard output. An older file\n"
+	"                       becomes OUT.old\n"
 	"      --clock CLOCK    The clock of inputs that do not tell theirs, such as perf\n"
 	"                       script without --header: mono, raw, boot or real\n"
 	"  -h, --help           Show this help\n"
@@ -55,11 +55,10 @@ static int merge_into(const char *path, char **inputs, size_t count, enum clock_
 			return fail(EINVAL,
 				    "the output would overwrite the input %s; choose another file",
 				    inputs[i]);
-	/* A trace is as private as its recordings. */
-	umask(S_IRWXG | S_IRWXO);
 	err = output__open(&out, path);
 	if (err)
 		return err;
+	out.is_recording = true;
 	writer.fd = out.fd;
 	if (isatty(out.fd))
 		err = fail(EINVAL,

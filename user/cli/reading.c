@@ -5,17 +5,19 @@
 #include <getopt.h>
 #include <sys/stat.h>
 
-#include "cli/losses.h"
 #include "import/open.h"
+#include "render/losses.h"
 #include "util/file.h"
 #include "util/log.h"
 #include "util/units.h"
 
 enum {
+	OPERAND = 1,
 	OPTION_FROM = 256,
 	OPTION_TO,
 	OPTION_PID,
 	OPTION_DOMAIN,
+	OPTION_VS,
 	OPTION_FIRST_OWN,
 };
 
@@ -28,38 +30,23 @@ static const struct option shared_options[] = {
 	{},
 };
 
-const struct anomaly_words anomaly_words[ANOMALIES] = {
-	[ANOMALY_STRAY_END] = { "stray_end", "ends whose begin is not in the trace" },
-	[ANOMALY_TRUNCATED_NAME] = { "truncated_name", "names cut to the length limit" },
-	[ANOMALY_TRUNCATED_VALUE] = { "truncated_value", "values cut to the size limit" },
-	[ANOMALY_UNNAMED] = { "unnamed", "names that are missing from the trace" },
-	[ANOMALY_TOO_DEEP] = { "too_deep", "tasks nested beyond the limit" },
-	[ANOMALY_TOO_MANY_OPEN] = { "too_many_open", "spans cut because too many were open" },
-	[ANOMALY_TOO_MANY_ARGUMENTS] = { "too_many_arguments", "arguments beyond a span's limit" },
-	[ANOMALY_MALFORMED] = { "malformed", "events that could not be decoded" },
-	[ANOMALY_OVER_BUDGET] = { "over_budget",
-				  "events and blocks of names left out to bound memory" },
-	[ANOMALY_TOO_MANY_BARRIERS] = { "too_many_barriers",
-					"barriers forgotten to make room for others" },
-};
-
 static void print_help(const struct command_syntax *syntax)
 {
 	const char *file = "FILE is " DEFAULT_TRACE_PATH
 			   " unless given; - is standard input. It can also be\n";
 
 	if (syntax->reads_two)
-		file = "The filters apply to both traces. One can be - for standard input, and each\n";
+		file = "The filters apply to all traces. One can be - for standard input. Each can be\n";
 	printf("%s\n"
 	       "%s"
 	       "a folder made under INTEL_SEA_SAVE_TO, or a recording of ftrace or perf.\n"
 	       "\n"
 	       "Options:\n"
 	       "%s"
-	       "      --from TIME      Start this long after the trace does, as in 1.5s or 200ms\n"
-	       "      --to TIME        Stop this long after the start of the trace\n"
-	       "      --pid PID,...    Only the ITT events of these processes\n"
-	       "      --domain GLOB    Only the ITT events of matching domains\n"
+	       "      --from TIME      Start this late in the trace, as in 1.5s, or at 14:05:30\n"
+	       "      --to TIME        Stop this late in the trace, or at that time of day\n"
+	       "      --pid PID,...    Only the tasks and threads of these processes\n"
+	       "      --domain GLOB    Only the tasks of matching domains\n"
 	       "  -h, --help           Show this help\n"
 	       "\n"
 	       "Examples:\n"
@@ -91,20 +78,39 @@ static int option_key(const struct command_syntax *syntax, const struct command_
 	return option->letter ?: OPTION_FIRST_OWN + (int)(option - syntax->options);
 }
 
+static int take_edge(const char *command, const char *name, s64 *offset, const char **clock)
+{
+	bool is_end = *name == 't';
+	s64 unused;
+
+	*offset = 0;
+	*clock = parse_time_of_day(optarg, 0, &unused) ? optarg : NULL;
+	if (*clock || (parse_duration(optarg, offset) && (*offset || !is_end)))
+		return STATUS_OK;
+	return usage_error(
+		command,
+		"--%s takes a time%s such as 1.5s, or a time of day such as 14:05:30.2, not '%s'",
+		name, is_end ? " above 0," : "", optarg);
+}
+
 /* Returns an exit status. */
 static int take_option(struct reading *reading, const struct command_syntax *syntax, int key,
 		       char **argv)
 {
 	switch (key) {
+	case OPERAND:
+		vec_push(&reading->paths, optarg);
+		return STATUS_OK;
+	case OPTION_VS:
+		if (reading->old_count || !reading->paths.count)
+			return usage_error(argv[0],
+					   "--vs goes once, between the old and the new traces");
+		reading->old_count = reading->paths.count;
+		return STATUS_OK;
 	case OPTION_FROM:
-		if (parse_duration(optarg, &reading->filter.from))
-			return STATUS_OK;
-		return usage_error(argv[0], "--from takes a time such as 1.5s, not '%s'", optarg);
+		return take_edge(argv[0], "from", &reading->filter.from, &reading->from_clock);
 	case OPTION_TO:
-		if (parse_duration(optarg, &reading->filter.to) && reading->filter.to)
-			return STATUS_OK;
-		return usage_error(argv[0], "--to takes a time above 0, such as 1.5s, not '%s'",
-				   optarg);
+		return take_edge(argv[0], "to", &reading->filter.to, &reading->to_clock);
 	case OPTION_PID:
 		if (add_pids(reading, optarg))
 			return STATUS_OK;
@@ -129,20 +135,35 @@ static int take_option(struct reading *reading, const struct command_syntax *syn
 	return option_error(argv[0], key, argv);
 }
 
+static int take_sides(struct reading *reading, int argc, char **argv)
+{
+	int piped = 0;
+
+	while (optind < argc)
+		vec_push(&reading->paths, argv[optind++]);
+	if (!reading->old_count && reading->paths.count == 2)
+		reading->old_count = 1;
+	if (!reading->old_count || reading->old_count == reading->paths.count)
+		return usage_error(
+			argv[0],
+			"%s reads two traces, OLD and NEW, or several as OLD... --vs NEW...",
+			argv[0]);
+	vec_for_each(path, &reading->paths)
+		piped += !strcmp(*path, "-");
+	if (piped > 1)
+		return usage_error(argv[0], "only one trace can come from standard input");
+	return STATUS_OK;
+}
+
 static int take_operands(struct reading *reading, const struct command_syntax *syntax, int argc,
 			 char **argv)
 {
 	const struct filter *filter = &reading->filter;
 
-	if (syntax->reads_two && argc - optind != 2)
-		return usage_error(argv[0], "%s reads two traces, OLD and NEW", argv[0]);
+	if (syntax->reads_two && take_sides(reading, argc, argv))
+		return STATUS_USAGE;
 	if (optind < argc)
 		reading->path = argv[optind++];
-	if (syntax->reads_two) {
-		reading->other_path = argv[optind++];
-		if (strcmp(reading->path, "-") == 0 && strcmp(reading->other_path, "-") == 0)
-			return usage_error(argv[0], "only one trace can come from standard input");
-	}
 	if (optind < argc)
 		return usage_error(argv[0], "%s reads one trace, but '%s' follows '%s'; %s",
 				   argv[0], argv[optind], reading->path,
@@ -162,6 +183,11 @@ bool reading__parse(struct reading *reading, const struct command_syntax *syntax
 	int key;
 
 	*reading = (struct reading){ .path = DEFAULT_TRACE_PATH };
+	if (syntax->reads_two) {
+		/* This makes getopt_long give the operands in their place among the options. */
+		vec_push(&letters, '-');
+		vec_push(&options, (struct option){ "vs", no_argument, NULL, OPTION_VS });
+	}
 	vec_append(&letters, ":h", 2);
 	for (const struct command_option *own = syntax->options; own->name; own++) {
 		vec_push(&options,
@@ -195,8 +221,41 @@ static void stop_timeline(void *timeline)
 	timeline__stop(timeline);
 }
 
+/* The day is then the one that puts a time from an hour before the start to 23 hours after. */
+#define LOOK_AHEAD (NS_PER_S * 3600 * 11)
+
+/* Turns times of day into times since the start of the trace. */
+static int place_edges(struct reading *reading)
+{
+	struct filter *filter = &reading->filter;
+	s64 start, time;
+
+	if (!reading->from_clock && !reading->to_clock)
+		return 0;
+	start = trace_real_start(reading->reader);
+	if (!start)
+		return fail(
+			EINVAL,
+			"%s does not say at what time of day it was recorded; give --from and --to as times since its start, such as 1.5s",
+			reading->path);
+	if (reading->from_clock &&
+	    parse_time_of_day(reading->from_clock, start + LOOK_AHEAD, &time))
+		filter->from = MAX(time - start, 0);
+	if (reading->to_clock &&
+	    parse_time_of_day(reading->to_clock, start + filter->from + LOOK_AHEAD, &time))
+		filter->to = time > start ? time - start : -1;
+	if (filter->to && filter->to <= filter->from)
+		return fail(
+			EINVAL,
+			"--to must be later than --from and than the start of %s; 'seatrace info' tells when that was",
+			reading->path);
+	return 0;
+}
+
 static int open_trace(struct reading *reading, const char *output_path)
 {
+	int err;
+
 	if (output_would_overwrite(reading->path, output_path))
 		return fail(
 			EINVAL,
@@ -210,31 +269,41 @@ static int open_trace(struct reading *reading, const char *output_path)
 			output_path);
 	if (strcmp(reading->path, "-") == 0 && isatty(STDIN_FILENO))
 		return fail(EINVAL, "standard input is a terminal; name a trace, or pipe one in");
-	return open_as_trace(reading->path, &reading->reader);
+	err = open_as_trace(reading->path, &reading->reader);
+	return err ? err : place_edges(reading);
 }
 
 int reading__open(struct reading *reading, const char *output_path)
 {
-	int err = open_trace(reading, output_path) ?: output__open(&reading->out, output_path);
+	int err = open_trace(reading, output_path);
+	struct stat trace;
 
+	if (!err)
+		err = output__open(&reading->out, output_path);
 	if (err)
 		return err;
+	/* What comes from a pipe or a folder stays private. */
+	if (strcmp(reading->path, "-") != 0 && !stat(reading->path, &trace) &&
+	    S_ISREG(trace.st_mode))
+		output__share_like(&reading->out, &trace);
 	reading->timeline = timeline__new(&reading->filter);
 	reading->out.on_failure = stop_timeline;
 	reading->out.context = reading->timeline;
 	return 0;
 }
 
-int reading__open_second(struct reading *second, const struct reading *first)
+int reading__open_one(struct reading *one, const struct reading *all, const char *path)
 {
 	int err;
 
-	*second = (struct reading){ .path = first->other_path,
-				    .other_path = first->path,
-				    .filter = first->filter };
-	err = open_trace(second, "-");
+	*one = (struct reading){ .path = path,
+				 .is_one_of_many = true,
+				 .filter = all->filter,
+				 .from_clock = all->from_clock,
+				 .to_clock = all->to_clock };
+	err = open_trace(one, "-");
 	if (!err)
-		second->timeline = timeline__new(&second->filter);
+		one->timeline = timeline__new(&one->filter);
 	return err;
 }
 
@@ -253,28 +322,19 @@ static bool has_process(const struct timeline *timeline, u32 pid)
 	return false;
 }
 
-/* It depends on what made the trace. */
-static const char *loss_advice(const char *path, const struct host *host)
-{
-	static const char own_command[] = "seatrace record ";
-	struct stat status;
-
-	if (!stat(path, &status) && S_ISDIR(status.st_mode))
-		return "check that the program could write its folder, and that the disk had room";
-	if (!strncmp(host->command, own_command, strlen(own_command)))
-		return "record again with a larger --buffer-size";
-	return "record again, and give the tracer that made it larger buffers or more disk space";
-}
-
 static void warn_of_gaps(struct reading *reading)
 {
 	const struct trace_summary *summary = timeline__summary(reading->timeline);
 	u64 lost = lost_of_any_kind(summary->lost);
-	char *which = reading->other_path ? xasprintf("%s: ", reading->path) : xstrdup("");
+	char *which = reading->is_one_of_many ? xasprintf("%s: ", reading->path) : xstrdup("");
 
-	if (lost)
-		log_warning("%sthe recording lost %s events, so counts may be low; %s", which,
-			    format_count(lost).text, loss_advice(reading->path, &summary->host));
+	if (lost) {
+		char *kinds = describe_losses(summary->lost);
+
+		log_warning("%sthe recording lost %s events (%s), so counts may be low; %s", which,
+			    format_count(lost).text, kinds, loss_advice(reading->path, summary));
+		free(kinds);
+	}
 	/* Stray ends are normal: any recording of a running process starts inside some tasks. */
 	for (int i = 0; i < ANOMALIES; i++)
 		if (summary->anomalies[i] && i != ANOMALY_STRAY_END)
@@ -307,5 +367,6 @@ int reading__finish(struct reading *reading, int err)
 	if (reading->reader)
 		trace_reader__close(reading->reader);
 	vec_free(&reading->pids);
+	vec_free(&reading->paths);
 	return err ? STATUS_FAILED : reading->status;
 }

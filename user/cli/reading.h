@@ -22,13 +22,17 @@ struct command_syntax {
 	const char *examples;
 	const char *operand_advice;	      /* for one operand too many; may be NULL */
 	const struct command_option *options; /* ended by one with no name */
-	bool reads_two;			      /* it takes OLD NEW for [FILE] */
+	bool reads_two; /* it takes OLD NEW, or OLD... --vs NEW..., for [FILE] */
 };
 
 struct reading {
 	const char *path;
-	const char *other_path; /* NULL unless the command reads two */
+	bool is_one_of_many; /* so warnings name it */
+	/* If the command reads two sides: the traces of both, and how many are the old side's. */
+	VEC(const char *) paths;
+	size_t old_count;
 	struct filter filter;
+	const char *from_clock, *to_clock; /* times of day, until the trace is open; or NULL */
 	VEC(u32) pids;
 	int status; /* to exit with, when reading__parse says not to go on */
 
@@ -42,16 +46,9 @@ bool reading__parse(struct reading *reading, const struct command_syntax *syntax
 		    char **argv);
 /* Opens the trace and the output, whose failure stops the timeline. */
 int reading__open(struct reading *reading, const char *output_path);
-/* Opens the other trace of `first`, with its filter and no output. Finish `second` first. */
-int reading__open_second(struct reading *second, const struct reading *first);
+/* Opens one of the `paths` of `all`, with its filter and no output. Finish `one` first. */
+int reading__open_one(struct reading *one, const struct reading *all, const char *path);
 /* Keeps the output unless `err` is set, warns of what the trace lacks, and returns the status. */
 int reading__finish(struct reading *reading, int err);
 
 bool reading__is_filtered(const struct reading *reading);
-
-struct anomaly_words {
-	const char *key;  /* in JSON */
-	const char *text; /* what was counted */
-};
-
-extern const struct anomaly_words anomaly_words[ANOMALIES];

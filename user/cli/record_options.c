@@ -19,13 +19,13 @@ static const char help[] =
 	"       seatrace record [OPTION...] -p PID[,PID...]\n"
 	"       seatrace record [OPTION...] -a | --cgroup PATH\n"
 	"\n"
-	"Records ITT events together with the scheduler, children included, until all\n"
-	"targets have ended, or until SIGINT or SIGTERM. Without root, COMMAND is\n"
-	"recorded with less of the scheduler, and -p is refused.\n"
+	"Records what any program does and waits for, and its ITT events if it has any.\n"
+	"Children are included. It ends with the last target, or at SIGINT or SIGTERM.\n"
+	"Without root, COMMAND is recorded with less of the scheduler, and -p is refused.\n"
 	"\n"
 	"Options:\n"
 	"  -p, --pid PID,...       Running processes to record\n"
-	"  -a, --all               Every process that has a collector, later ones too\n"
+	"  -a, --all               Every process, later ones too\n"
 	"      --cgroup PATH       Every process in this cgroup (v2) or below it\n"
 	"  -o, --output FILE       Where to write; - is standard output. The default is\n"
 	"                          " DEFAULT_TRACE_PATH ". An older file becomes FILE.old\n"
@@ -34,8 +34,15 @@ static const char help[] =
 	"  -F, --frequency HZ      Also samples of running targets' stacks, as in -F 999\n"
 	"  -e, --event SYSTEM:NAME Also a kernel tracepoint; repeats, and takes globs\n"
 	"  -u, --function BINARY:FUNCTION\n"
-	"                          Also its calls, as tasks; repeats, and takes globs\n"
+	"                          Also its calls, as tasks; repeats, and takes globs.\n"
+	"                          Arguments may follow, as in './app:get key=arg1:str'\n"
+	"      --probe SPEC        Also USDT probes, as a task or marker; repeats. As in\n"
+	"                          'python:gc__start generation=arg1 to gc__done'\n"
+	"      --probes NAME,...   Also a preset's: postgres, python, jvm, php, ruby, or\n"
+	"                          the path of your own\n"
 	"      --sched WHICH       Whose scheduler events: all (default), target or none\n"
+	"      --requests WHOSE    Infer requests from sockets: auto (default; for\n"
+	"                          targets without ITT), sockets (for all targets) or off\n"
 	"      --no-children       Only the given processes, at no cost to any other\n"
 	"      --sync              Also sync objects: waits and holds\n"
 	"      --heap              Also heap calls\n"
@@ -47,6 +54,11 @@ static const char help[] =
 	"      --cooldown TIME     Least time between triggered dumps; the default is 5s\n"
 	"      --rotate SIZE       Move FILE to FILE.1, FILE.2, ... when it is this big\n"
 	"      --keep N            Remove all but the latest N numbered files\n"
+	"      --on-dump COMMAND   Run this shell command, without privileges, after each\n"
+	"                          dump or part. The path is in $SEATRACE_FILE\n"
+	"      --on-dump-timeout TIME\n"
+	"                          Kill it after this long; the default is 30s\n"
+	"      --metrics FILE      Keep FILE up to date, in Prometheus's text format\n"
 	"      --buffer-size SIZE  The kernel ring of each CPU, as in 64M\n"
 	"      --ready-fd N        Write a line to descriptor N once recording has begun\n"
 	"      --user NAME         Who COMMAND runs as; by default, whoever called sudo\n"
@@ -72,7 +84,6 @@ static const struct option long_options[] = {
 	{ "stacks", no_argument, NULL, 'g' },
 	{ "frequency", required_argument, NULL, 'F' },
 	{ "event", required_argument, NULL, 'e' },
-	{ "function", required_argument, NULL, 'u' },
 	{ "sched", required_argument, NULL, OPT_SCHED },
 	{ "sync", no_argument, NULL, OPT_SYNC },
 	{ "heap", no_argument, NULL, OPT_HEAP },
@@ -116,17 +127,6 @@ static int parse_frequency(u32 *sample_hz, const char *text)
 	return STATUS_OK;
 }
 
-static int parse_function(struct session_options *session, const char *text)
-{
-	const char *colon = strchr(text, ':');
-
-	if (!colon || colon == text || !colon[1] || colon[1] == ':')
-		return usage_error(
-			"record", "-u takes BINARY:FUNCTION, as in ./server:parse, not '%s'", text);
-	vec_push(&session->functions, text);
-	return STATUS_OK;
-}
-
 static int parse_ready_fd(int *ready_fd, const char *text)
 {
 	s64 fd;
@@ -158,8 +158,6 @@ static int parse_option(struct record_options *options, int option, char **argv)
 	case 'e':
 		vec_push(&session->tracepoints, optarg);
 		return STATUS_OK;
-	case 'u':
-		return parse_function(session, optarg);
 	case OPT_SCHED:
 		return parse_sched(&session->sched, optarg);
 	case OPT_SYNC:
@@ -192,8 +190,8 @@ int record_options__parse(struct record_options *options, int argc, char **argv)
 
 	*options = (struct record_options){ .output = DEFAULT_TRACE_PATH, .session.ready_fd = -1 };
 	while (!status && !options->showed_help &&
-	       (option = getopt_long(argc, argv, "+:" TARGET_SHORT_OPTIONS "o:e:gF:u:h",
-				     long_options, NULL)) != -1)
+	       (option = getopt_long(argc, argv, "+:" TARGET_SHORT_OPTIONS "o:e:gF:h", long_options,
+				     NULL)) != -1)
 		status = parse_option(options, option, argv);
 	if (status || options->showed_help)
 		return status;
@@ -210,6 +208,5 @@ void record_options__deinit(struct record_options *options)
 {
 	vec_free(&options->destination.triggers);
 	vec_free(&options->targets.pids);
-	vec_free(&options->session.tracepoints);
-	vec_free(&options->session.functions);
+	session_options__deinit(&options->session);
 }

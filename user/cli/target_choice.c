@@ -6,9 +6,10 @@
 #include <signal.h>
 
 #include "cli/command.h"
-#include "record/capabilities.h"
-#include "record/cgroup.h"
-#include "record/collector_file.h"
+#include "record/host/capabilities.h"
+#include "record/host/cgroup.h"
+#include "record/probes/collector_file.h"
+#include "record/probes/probe_spec.h"
 #include "util/log.h"
 #include "util/units.h"
 
@@ -31,12 +32,56 @@ static int parse_pids(pid_vec *pids, const char *name, const char *list)
 		       : usage_error(name, "-p takes process ids, as in 1234,1240, not '%s'", list);
 }
 
+/* `-p $(pidof nginx)` gives several words. */
+static int parse_pid_words(pid_vec *pids, const char *name, char **argv)
+{
+	s64 pid;
+	int status = parse_pids(pids, name, optarg);
+
+	for (; argv[optind] && parse_integer(argv[optind], 1, INT_MAX, &pid); optind++)
+		vec_push(pids, (pid_t)pid);
+	return status;
+}
+
+/* Takes over `problem`, which may be NULL. */
+static int check_spec(const char *name, const char *option, struct probe_spec *spec, char *problem)
+{
+	int status = problem ? usage_error(name, "%s %s", option, problem) : STATUS_OK;
+
+	probe_spec__deinit(spec);
+	free(problem);
+	return status;
+}
+
+static int parse_requests(enum request_scope *scope, const char *name, const char *text)
+{
+	static const char *const words[] = {
+		[REQUESTS_AUTO] = "auto", [REQUESTS_SOCKETS] = "sockets", [REQUESTS_OFF] = "off"
+	};
+
+	for (*scope = 0; *scope < ARRAY_SIZE(words); ++*scope)
+		if (!strcmp(text, words[*scope]))
+			return STATUS_OK;
+	return usage_error(name, "--requests takes auto, sockets or off, not '%s'", text);
+}
+
 int target_options__parse(struct target_options *options, struct session_options *session,
 			  const char *name, int option, char **argv)
 {
+	struct probe_spec spec;
+
 	switch (option) {
+	case 'u':
+		vec_push(&session->functions, optarg);
+		return check_spec(name, "-u", &spec, probe_spec__parse_function(&spec, optarg));
+	case OPT_PROBE:
+		vec_push(&session->probes, optarg);
+		return check_spec(name, "--probe", &spec, probe_spec__parse(&spec, optarg));
+	case OPT_PROBES:
+		vec_push(&session->presets, optarg);
+		return STATUS_OK;
 	case 'p':
-		return parse_pids(&options->pids, name, optarg);
+		return parse_pid_words(&options->pids, name, argv);
 	case 'a':
 		options->all = true;
 		return STATUS_OK;
@@ -55,6 +100,8 @@ int target_options__parse(struct target_options *options, struct session_options
 	case OPT_NO_CHILDREN:
 		session->no_children = options->no_children = true;
 		return STATUS_OK;
+	case OPT_REQUESTS:
+		return parse_requests(&session->requests, name, optarg);
 	case OPT_USER:
 		options->user = optarg;
 		return STATUS_OK;
@@ -70,15 +117,7 @@ static bool is_wide(const struct target_options *options)
 
 int target_options__finish(struct target_options *options, const char *name, int argc, char **argv)
 {
-	s64 pid;
-
 	options->command = optind < argc ? argv + optind : NULL;
-	/* As -p $(pidof server) gives it. */
-	if (options->command && options->pids.count &&
-	    parse_integer(options->command[0], 1, INT_MAX, &pid))
-		return usage_error(
-			name, "-p takes its process ids with commas between, as in -p %d,%s",
-			options->pids.items[options->pids.count - 1], options->command[0]);
 	if (!options->command && !options->pids.count && !is_wide(options))
 		return usage_error(
 			name,

@@ -2,24 +2,31 @@
 /* Whom `record` and `top` watch: the options that say so, and the life of a command among them. */
 #pragma once
 
-#include "record/session.h"
+#include "record/session/session.h"
 
 /* A command's own options without a letter are numbered from 256, and stay below these. */
 enum {
 	OPT_NO_CHILDREN = 512,
 	OPT_USER,
 	OPT_CGROUP,
+	OPT_PROBE,
+	OPT_PROBES,
+	OPT_REQUESTS,
 };
 
 /* For getopt_long. */
-#define TARGET_SHORT_OPTIONS "ap:d:"
+#define TARGET_SHORT_OPTIONS "ap:d:u:"
 /* clang-format off */
 #define TARGET_LONG_OPTIONS                                    \
 	{ "pid", required_argument, NULL, 'p' },               \
 	{ "all", no_argument, NULL, 'a' },                     \
 	{ "cgroup", required_argument, NULL, OPT_CGROUP },     \
 	{ "duration", required_argument, NULL, 'd' },          \
+	{ "function", required_argument, NULL, 'u' },          \
+	{ "probe", required_argument, NULL, OPT_PROBE },       \
+	{ "probes", required_argument, NULL, OPT_PROBES },     \
 	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN }, \
+	{ "requests", required_argument, NULL, OPT_REQUESTS }, \
 	{ "user", required_argument, NULL, OPT_USER }
 /* clang-format on */
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* `top`: feeds a session to a live timeline, and shows each interval as it ends. */
 #include "cli/command.h"
-#include "cli/losses.h"
 #include "cli/top_options.h"
-#include "cli/top_view.h"
-#include "record/capabilities.h"
+#include "record/host/capabilities.h"
+#include "render/losses.h"
+#include "render/top_view.h"
 #include "util/log.h"
 #include "util/screen.h"
 
@@ -15,6 +15,7 @@ struct top {
 	/* Of the interval under way. */
 	struct stats stats;
 	struct observer counting;
+	struct thread_times times;
 	struct snapshot next;
 
 	struct snapshot latest;
@@ -71,6 +72,9 @@ static void end_interval(struct top *top, s64 time)
 {
 	top->next.end = time - timeline__summary(top->timeline)->start;
 	snapshot__take(&top->next, &top->stats, top->timeline);
+	thread_times__close(&top->times, time);
+	top->next.processes = process_list__take(&top->times);
+	thread_times__restart(&top->times, time);
 	stats__free(&top->stats);
 	top->stats = (struct stats){};
 	top->counting = stats__observer(&top->stats);
@@ -155,10 +159,13 @@ static void show_the_rest(struct top *top)
 
 static int watch(struct top *top, struct targets *targets, struct session_result *result)
 {
+	const struct observer timing = thread_times__observer(&top->times);
 	struct session *session = NULL;
 	int err = output__open(&top->out, "-");
 
 	top->timeline = timeline__new_live(&top->options.filter);
+	top->times = (struct thread_times){ top->timeline, .is_live = true };
+	timeline__observe(top->timeline, &timing);
 	top->counting = stats__observer(&top->stats);
 	timeline__observe(top->timeline, &(struct observer){ .context = top,
 							     .span_end = on_span_end,
@@ -171,12 +178,10 @@ static int watch(struct top *top, struct targets *targets, struct session_result
 	session__free(session);
 	if (!err)
 		show_the_rest(top);
-	if (!err && !timeline__summary(top->timeline)->itt_events)
-		log_note(
-			"no ITT events were seen; a program must make ITT calls, and must have been started by seatrace or with INTEL_LIBITTNOTIFY64 set to the path of libseatrace.so");
 	err = err ?: output__close(&top->out);
 	output__discard(&top->out);
 	stats__free(&top->stats);
+	thread_times__free(&top->times);
 	snapshot__free(&top->latest);
 	snapshot__free(&top->paused);
 	timeline__free(top->timeline);
@@ -217,6 +222,6 @@ int top_main(int argc, char **argv)
 
 	if (!status && !top.options.showed_help)
 		status = run(&top);
-	vec_free(&top.options.targets.pids);
+	top_options__deinit(&top.options);
 	return status;
 }

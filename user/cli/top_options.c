@@ -21,15 +21,20 @@ static const char help[] =
 	"\n"
 	"Options:\n"
 	"  -p, --pid PID,...     Running processes to watch\n"
-	"  -a, --all             Every process that has a collector, later ones too\n"
+	"  -a, --all             Every process, later ones too\n"
 	"      --cgroup PATH     Every process in this cgroup (v2) or below it\n"
 	"  -i, --interval TIME   How long an interval is, from 100ms; the default is 1s\n"
 	"  -n, --iterations N    Stop after N intervals\n"
 	"  -d, --duration TIME   Stop after this long\n"
+	"  -u, --function BINARY:FUNCTION\n"
+	"                        Also its calls, as tasks; see 'seatrace help record'\n"
+	"      --probe SPEC      Also a pair of USDT probes, as a task; likewise\n"
+	"      --probes NAME,... Also a preset's: postgres, python, jvm, php or ruby\n"
 	"      --domain GLOB     Only tasks of matching domains\n"
 	"      --sort WHAT       Order by total (default), rate, p50, p99, max, runnable,\n"
 	"                        blocked or name\n"
 	"      --json            Print one line of JSON an interval\n"
+	"      --requests WHOSE  Infer requests from sockets: auto, sockets or off\n"
 	"      --no-children     Only the given processes, at no cost to any other\n"
 	"      --user NAME       Who COMMAND runs as; by default, whoever called sudo\n"
 	"  -h, --help            Show this help\n"
@@ -102,8 +107,7 @@ int top_options__parse(struct top_options *options, int argc, char **argv)
 	int option, status = STATUS_OK;
 
 	*options = (struct top_options){
-		/* Only the targets' own states are shown. */
-		.session = { .sched = SCHED_SCOPE_TARGET,
+		.session = { .sched = SCHED_SCOPE_ALL,
 			     .ready_fd = -1,
 			     .command_line = "seatrace top" },
 		.targets.keep_off_stdout = true,
@@ -117,4 +121,10 @@ int top_options__parse(struct top_options *options, int argc, char **argv)
 	if (status || options->showed_help)
 		return status;
 	return target_options__finish(&options->targets, "top", argc, argv);
+}
+
+void top_options__deinit(struct top_options *options)
+{
+	vec_free(&options->targets.pids);
+	session_options__deinit(&options->session);
 }

@@ -2,7 +2,7 @@
 /* The command line of `top`. */
 #pragma once
 
-#include "analyze/snapshot.h"
+#include "analyze/stats/snapshot.h"
 #include "cli/target_choice.h"
 
 struct top_options {
@@ -18,3 +18,4 @@ struct top_options {
 
 /* Returns an exit status, which is STATUS_OK if the options are good or help was shown. */
 int top_options__parse(struct top_options *options, int argc, char **argv);
+void top_options__deinit(struct top_options *options);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "cli/reading.h"
-#include "export/findings.h"
+#include "render/findings.h"
 #include "util/log.h"
 #include "util/units.h"
 
@@ -26,7 +26,7 @@ static int explain(struct reading *reading, struct why_options *options, bool as
 
 	options->filter = reading->filter;
 	err = why__run(&why, options, reading->timeline, reading->reader);
-	if (!err && !why.findings.count)
+	if (!err && !why.listed.count)
 		say_why_empty(reading, options);
 	if (!err && as_json) {
 		json__open(&json, NULL, '{');
@@ -76,6 +76,7 @@ int why_main(int argc, char **argv)
 		return reading__finish(&reading, 0);
 	}
 	options.count = count;
+	options.fills_count = count_text;
 	err = reading__open(&reading, "-");
 	if (err == -ENOENT && !options.task && !strpbrk(reading.path, "./"))
 		log_note("if '%s' is a task, put --task before it", reading.path);

@@ -8,6 +8,20 @@
 
 #define LIFETIMES_PER_SECOND 100
 
+/* Two readings of one instant, which give the counter's rate. */
+static u64 first_ticks, first_ns;
+
+u64 clock__to_ns(u64 ticks)
+{
+	u64 all_ticks, all_ns;
+
+	if (clock__kind() == BATCH_CLOCK_MONOTONIC)
+		return ticks;
+	all_ns = read_clock(CLOCK_MONOTONIC_RAW) - first_ns;
+	all_ticks = read_counter() - first_ticks;
+	return ticks < all_ticks ? (u64)((double)ticks / (double)all_ticks * (double)all_ns) : 0;
+}
+
 u32 clock__batch_lifetime(void)
 {
 	u64 ticks = EVENT_TICK_MASK;
@@ -26,6 +40,9 @@ void clock__choose(void)
 {
 	char source[32] = "";
 
+	find_clock_shifts();
 	file__read(CLOCKSOURCE_PATH, source, sizeof(source) - 1);
 	gate__set_detour(DETOUR_CLOCK, strcmp(source, COUNTER_CLOCKSOURCE "\n") != 0);
+	first_ns = read_clock(CLOCK_MONOTONIC_RAW);
+	first_ticks = clock__now();
 }

@@ -20,5 +20,8 @@ static inline u64 clock__now(void)
 	return clock__kind() == BATCH_CLOCK_COUNTER ? read_counter() : read_clock(CLOCK_MONOTONIC);
 }
 
+/* For a length of time that has just ended. */
+u64 clock__to_ns(u64 ticks);
+
 /* How many ticks a batch stays open: under BATCH_MAX_AGE_NS, and what an event's field holds. */
 u32 clock__batch_lifetime(void);

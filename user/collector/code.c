@@ -16,6 +16,7 @@
 #define MAX_PLACE_LENGTH 768
 #define MAX_BUILD_ID_BYTES 32
 #define MAX_FRAMES 64
+#define MAX_RUNTIME_FRAMES 12
 
 struct code {
 	u32 id;
@@ -77,7 +78,7 @@ static char *put_build_id(char *to, const struct loaded_file *file)
 
 		while (segments[i].p_type == PT_NOTE && segments[i].p_align <= 4 && end == to &&
 		       at + sizeof(ElfW(Nhdr)) <= stop) {
-			const ElfW(Nhdr) *note = (const void *)at;
+			const ElfW(Nhdr) *note = (const void *)(uintptr_t)at;
 
 			at += sizeof(*note) + (note->n_namesz + 3ULL) / 4 * 4 +
 			      (note->n_descsz + 3ULL) / 4 * 4;
@@ -109,7 +110,7 @@ static __attribute__((noinline)) void define_place(u32 id, const void *address)
 	if (find_file(address, &file)) {
 		at = put_build_id(text, &file);
 		*at++ = ' ';
-		at = put_hex(at, (u64)address - file.map->l_addr);
+		at = put_hex(at, (uintptr_t)address - file.map->l_addr);
 		*at++ = ' ';
 		at = put_path(at, text + sizeof(text), file.map->l_name);
 		intern_id(&(struct name_key){ NAME_CODE_PLACE, id, 0, text, at - text,
@@ -126,7 +127,7 @@ static void init_code(void *handle, const struct name_entry *entry)
 u32 code__id(const void *address)
 {
 	static const struct handle_type type = { sizeof(struct code), init_code };
-	struct name_key key = address_key(NAME_CODE, (u64)address);
+	struct name_key key = address_key(NAME_CODE, (uintptr_t)address);
 	struct code *code = names__intern(&key, &type);
 
 	if (!code)
@@ -145,7 +146,7 @@ u64 code__file_stamp(const void *address)
 
 	if (!find_file(address, &file))
 		return 0;
-	stamp = (u64)file.header;
+	stamp = (uintptr_t)file.header;
 	for (const char *at = file.map->l_name; *at; at++)
 		stamp = stamp * 0x100000001b3 + (u8)*at;
 	return stamp;
@@ -173,6 +174,48 @@ void code__emit_stack(void)
 				      .payload = ids,
 				      .size = (count - first) * sizeof(u32),
 				      .is_cut = is_cut });
+}
+
+/* The target of a direct call, if that lies in the same file. */
+static const void *callee_of(const u8 *return_address, const struct loaded_file *file)
+{
+	const u8 *callee = NULL;
+	struct loaded_file other;
+	s32 word;
+
+	memcpy(&word, return_address - sizeof(word), sizeof(word));
+#if defined(__x86_64__) || defined(__i386__)
+	if (return_address[-5] == 0xe8)
+		callee = return_address + word;
+#elif defined(__aarch64__)
+	if ((u32)word >> 26 == 0x25) /* BL */
+		callee = return_address - 4 + ((s32)((u32)word << 6) >> 4);
+#endif
+	return callee && find_file(callee, &other) && other.map == file->map ? callee : NULL;
+}
+
+struct call_site code__find_call_into(const void *inside, const char *library)
+{
+	struct loaded_file runtime, file;
+	void *frames[MAX_RUNTIME_FRAMES];
+	int saved_errno = errno, count, at = 0;
+	const void *callee;
+
+	/* Were it linked into the program, the first call from outside would be libc's of main. */
+	if (!find_file(inside, &runtime) || !strstr(basename(runtime.map->l_name), library))
+		return (struct call_site){};
+	count = backtrace(frames, MAX_RUNTIME_FRAMES);
+	errno = saved_errno;
+	while (at < count && frames[at] != inside)
+		at++;
+	for (; at < count && find_file(frames[at], &file); at++) {
+		if (file.map == runtime.map)
+			continue;
+		callee = callee_of(frames[at], &file);
+		return (struct call_site){ code__id((const char *)frames[at] - 1),
+					   callee ? code__id(callee) : 0 };
+	}
+	return (struct call_site){};
 }
 
 void code__prepare_stacks(void)

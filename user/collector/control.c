@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Calls about the recording itself, and about threads. */
+#include <string.h>
+
 #include "collector/clock.h"
 #include "collector/emit.h"
 #include "collector/entry_point.h"
@@ -54,11 +56,24 @@ static void resume_scoped(int scope)
 		resume_collection();
 }
 
+/* OpenMP's runtime also renames the threads that merely call it, and tools name a process so. */
+static bool is_openmp_caller(const char *name, size_t length)
+{
+	static const char *const starts[] = { "OMP Primary Thread #", "OMP Master Thread #" };
+
+	for (size_t i = 0; i < sizeof(starts) / sizeof(*starts); i++)
+		if (length >= strlen(starts[i]) && !strncmp(name, starts[i], strlen(starts[i])))
+			return true;
+	return false;
+}
+
 static int thr_name_set(const char *name, int length)
 {
-	if (!name)
+	size_t most = length > 0 ? (size_t)length : BATCH_THREAD_NAME_SIZE;
+
+	if (!name || is_openmp_caller(name, most))
 		return 0;
-	thread__set_name(name, length > 0 ? (size_t)length : BATCH_THREAD_NAME_SIZE);
+	thread__set_name(name, most);
 	if (!gate__is_dormant())
 		emit__catch_up();
 	return 0;

@@ -91,7 +91,7 @@ static void emit_sample(const struct counter *counter, const __itt_domain *domai
 {
 	const __itt_domain *own_domain = __atomic_load_n(&counter->domain, __ATOMIC_RELAXED);
 
-	if (!gate__listeners() || (own_domain && !own_domain->flags))
+	if (!gate__listeners() || (own_domain && !own_domain->flags) || domain__is_off(domain))
 		return;
 	if (gate__has_tracers())
 		tracers__counter(domain ?: own_domain, counter->info.nameA ?: "",

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "collector/clock.h"
+#include "collector/handles.h"
 #include "collector/names.h"
 
 /* The header, the names, a time and two ids. */
@@ -49,7 +50,7 @@ static inline u32 encode_fields(const struct event *event, u32 size, u64 *fields
 
 	fields[1] = (u64)event->domain << 32 | event->name;
 	if (event->time) {
-		fields[count++] = event->time;
+		fields[count++] = event->time - clock_shifts[CLOCK_MONOTONIC_RAW];
 		flags |= EVENT_HAS_TIME;
 	}
 	if (add_id(fields, &count, event->id))
@@ -68,20 +69,6 @@ static void encode(const struct event *event, struct encoded *out)
 	out->field_words = encode_fields(event, out->size, out->fields);
 }
 
-/* Most payloads are one number, which is not worth a call. */
-static inline void copy_payload(u64 *words, const void *payload, u32 size)
-{
-	if (!size)
-		return;
-	words[WORDS_FOR(size) - 1] = 0;
-	if (size == sizeof(u64))
-		memcpy(words, payload, sizeof(u64));
-	else if (size == sizeof(u32))
-		memcpy(words, payload, sizeof(u32));
-	else
-		memcpy(words, payload, size);
-}
-
 static void copy_out(u64 *words, const struct encoded *event)
 {
 	for (u32 i = 0; i < event->field_words; i++)
@@ -97,7 +84,7 @@ static void close_batch(struct thread_buffer *buffer)
 	if (!buffer->is_announced) {
 		header->magic = BATCH_MAGIC;
 		header->clock = clock__kind();
-		header->names = (u64)&name_table;
+		header->names = (uintptr_t)&name_table;
 	}
 	gate__show_batch(header);
 	buffer->is_announced = true;
@@ -108,9 +95,9 @@ static void close_batch(struct thread_buffer *buffer)
 				   __atomic_exchange_n(&self.unreported_drops, 0, __ATOMIC_RELAXED),
 				   __ATOMIC_RELAXED);
 	/* Once these two agree the kernel sees nothing new, whatever the other fields hold. */
-	header->first_event = batch_fill_events(header->fill);
+	store(header->first_event, batch_fill_events(header->fill));
 	in_program_order();
-	header->fill = header->first_event << BATCH_FILL_WORD_BITS;
+	store(header->fill, header->first_event << BATCH_FILL_WORD_BITS);
 	header->track = self.track;
 	in_program_order();
 	if (buffer->lane.move || lane__is_stale(&buffer->lane))
@@ -145,8 +132,10 @@ static void append(struct thread_buffer *buffer, const struct encoded *event, u6
 	place = &buffer->batch.words[batch_fill_words(header->fill)];
 	copy_out(place, event);
 	place[0] |= now - header->base;
+	buffer->long_fill = header->fill + BATCH_FILL_ONE_EVENT + words;
+	buffer->begin = NULL;
 	in_program_order();
-	header->fill += BATCH_FILL_ONE_EVENT + words;
+	store(header->fill, header->fill + BATCH_FILL_ONE_EVENT + words);
 	in_program_order();
 	if (unlikely(buffer->lane.is_missing))
 		folder__count_loss(buffer->lane.folder, 1);
@@ -230,7 +219,7 @@ static void append_hidden_tasks(struct thread_buffer *buffer)
  * Whether the append that self.appender stands for is still under way. It is not if a signal
  * handler left it by longjmp, which shows when this call is no deeper in the same stack.
  */
-static bool interrupted_an_append(u64 here)
+static bool interrupted_an_append(uintptr_t here)
 {
 	int saved_errno = errno;
 	stack_t stack = {};
@@ -245,7 +234,7 @@ static bool interrupted_an_append(u64 here)
 /* Appends all that is waiting, then the event if there is one. */
 static void submit(const struct encoded *event)
 {
-	u64 here = (u64)__builtin_dwarf_cfa();
+	uintptr_t here = (uintptr_t)__builtin_dwarf_cfa();
 	struct thread_buffer *buffer;
 
 	if (unlikely(self.is_ignored))
@@ -296,6 +285,8 @@ void emit(const struct event *event)
 	struct append append;
 	u32 words;
 
+	if (unlikely(event->domain == DOMAIN_OFF))
+		return;
 	if (unlikely(gate__detours() || event->size > EVENT_MAX_PAYLOAD || !self.buffer ||
 		     lane__is_stale(&self.buffer->lane) ||
 		     !append__begin(&append, MAX_FIELD_WORDS + WORDS_FOR(event->size)))) {
@@ -305,7 +296,7 @@ void emit(const struct event *event)
 	words = encode_fields(event, event->size, append.place);
 	copy_payload(append.place + words, event->payload, event->size);
 	append.place[0] |= append.ticks;
-	append__end(&append, words + WORDS_FOR(event->size));
+	append__end_long(&append, words + WORDS_FOR(event->size), NULL);
 }
 
 void emit_short(u64 word)

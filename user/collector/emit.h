@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "collector/thread.h"
 #include "wire/counter.h"
 #include "wire/event.h"
@@ -50,7 +52,7 @@ static inline __attribute__((always_inline)) bool append__begin(struct append *a
 
 	if (unlikely(!buffer || self.appender))
 		return false;
-	self.appender = (u64)__builtin_dwarf_cfa();
+	self.appender = (uintptr_t)__builtin_dwarf_cfa();
 	in_program_order();
 	append->ticks = read_counter() - buffer->batch.header.base;
 	append->fill = buffer->batch.header.fill;
@@ -67,12 +69,41 @@ static inline __attribute__((always_inline)) void append__end(const struct appen
 							      u32 words)
 {
 	in_program_order();
-	append->buffer->batch.header.fill = append->fill + BATCH_FILL_ONE_EVENT + words;
+	store(append->buffer->batch.header.fill, append->fill + BATCH_FILL_ONE_EVENT + words);
 	in_program_order();
 	self.appender = 0;
 	in_program_order();
 	if (unlikely(append->buffer->deferred_words))
 		emit__catch_up();
+}
+
+/* `begin` is as in struct thread_buffer, or NULL. */
+static inline __attribute__((always_inline)) void append__end_long(const struct append *append,
+								   u32 words, const u64 *begin)
+{
+	append->buffer->long_fill = append->fill + BATCH_FILL_ONE_EVENT + words;
+	append->buffer->begin = begin;
+	append__end(append, words);
+}
+
+/* Calls nothing for the sizes that most payloads have. */
+static inline void copy_payload(u64 *words, const void *payload, u32 size)
+{
+	const char *from = payload;
+	char *to = (char *)words;
+
+	if (!size)
+		return;
+	words[WORDS_FOR(size) - 1] = 0;
+	if (size >= 8 && size <= 16) {
+		memcpy(to, from, 8);
+		memcpy(to + size - 8, from + size - 8, 8);
+	} else if (size >= 4 && size < 8) {
+		memcpy(to, from, 4);
+		memcpy(to + size - 4, from + size - 4, 4);
+	} else {
+		memcpy(to, from, size);
+	}
 }
 
 /* All that most tasks ever run. */

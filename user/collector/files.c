@@ -17,6 +17,13 @@
 #include "collector/settings.h"
 #include "wire/characters.h"
 
+/* A 32-bit program passes an offset to the kernel in two halves. */
+#ifdef __i386__
+#define OFFSET(value) (u32)(value), (u32)((u64)(value) >> 32)
+#else
+#define OFFSET(value) (value)
+#endif
+
 static void add_list(struct text *text, const char *format, va_list arguments)
 {
 	char *to = text->bytes + text->length, *end = text->bytes + TEXT_SIZE - 1;
@@ -107,8 +114,8 @@ int file__make_folder(const struct text *path)
 
 static int open_file(const char *path, int flags)
 {
-	long fd = syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
-			  0666);
+	long fd = syscall(SYS_openat, AT_FDCWD, path,
+			  flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_LARGEFILE, 0666);
 
 	return fd < 0 ? -errno : (int)fd;
 }
@@ -140,7 +147,8 @@ long file__read(const char *path, void *data, size_t size)
 static int write_at(int fd, u64 offset, const char *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {
-		long step = syscall(SYS_pwrite64, fd, data + done, size - done, offset + done);
+		long step =
+			syscall(SYS_pwrite64, fd, data + done, size - done, OFFSET(offset + done));
 
 		if (step <= 0)
 			return step ? -errno : -ENOSPC;
@@ -168,7 +176,7 @@ static int set_space_aside(int fd, u64 offset, size_t size)
 	/* Btrfs would otherwise need new space each time that a page is written again. */
 	if (!offset && !ioctl(fd, FS_IOC_GETFLAGS, &attributes))
 		ioctl(fd, FS_IOC_SETFLAGS, &(int){ attributes | FS_NOCOW_FL });
-	if (!syscall(SYS_fallocate, fd, 0, offset, size))
+	if (!syscall(SYS_fallocate, fd, 0, OFFSET(offset), OFFSET(size)))
 		return 0;
 	if (errno != EOPNOTSUPP)
 		return -errno;

@@ -18,6 +18,7 @@
 #define OFF '#'
 #define LINE_ENDS "\r\n"
 #define BLANKS " \t"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Lines, each ended by a NUL. */
 struct lines {
@@ -43,6 +44,10 @@ static int read_lines(struct lines *lines)
 		return size == -ENOENT ? 0 : (int)size;
 	if (size == MAX_FILE_SIZE)
 		return -EFBIG;
+	if (memchr(lines->text, '\0', size))
+		return -EILSEQ;
+	if (!strncmp(lines->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		memset(lines->text, '\n', strlen(BYTE_ORDER_MARK));
 	/* Backwards, to drop the blanks at a line's end: nobody sees them in an editor. */
 	for (long i = size - 1; i >= 0; i--)
 		if (strchr(lines->text[i + 1] ? LINE_ENDS : LINE_ENDS BLANKS, lines->text[i]))
@@ -59,22 +64,33 @@ void filter__load(const char *name)
 		return;
 	err = text__set_path(&path, name) ?: read_lines(&loaded);
 	if (err) {
-		say("cannot read the filter %s: %s", name, error_text(err));
+		say("cannot read the filter %s: %s", name,
+		    err == -EILSEQ ? "it is not UTF-8 text" : error_text(err));
 		path.length = 0;
 	}
+}
+
+static const char *skip_blanks(const char *text)
+{
+	return text + strspn(text, BLANKS);
+}
+
+static bool turns_off(const char *line)
+{
+	return *skip_blanks(line) == OFF;
+}
+
+static const char *domain_of(const char *line)
+{
+	return skip_blanks(skip_blanks(line) + turns_off(line));
 }
 
 bool filter__allows(const char *domain)
 {
 	for_each_line(line, &loaded)
-		if (*line == OFF && !strcmp(line + 1, domain))
+		if (turns_off(line) && !strcmp(domain_of(line), skip_blanks(domain)))
 			return false;
 	return true;
-}
-
-static const char *domain_of(const char *line)
-{
-	return line + (*line == OFF);
 }
 
 /* Of two lines for one domain, that which turns it off comes first. */
@@ -82,13 +98,13 @@ static int compare_lines(const void *left, const void *right)
 {
 	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
 
-	return strcmp(domain_of(a), domain_of(b)) ?: (*b == OFF) - (*a == OFF);
+	return strcmp(domain_of(a), domain_of(b)) ?: turns_off(b) - turns_off(a);
 }
 
 /* Some names cannot be put on a line, or would read as another's. */
 static bool reads_back(const char *domain)
 {
-	return *domain && *domain != OFF && !strpbrk(domain, LINE_ENDS) &&
+	return *domain && !turns_off(domain) && !strpbrk(domain, LINE_ENDS) &&
 	       !strchr(BLANKS, domain[strlen(domain) - 1]);
 }
 
@@ -97,7 +113,7 @@ static void add_domains(struct lines *lines)
 	size_t size = __atomic_load_n(&name_table.size, __ATOMIC_ACQUIRE);
 
 	for (size_t at = 0; at < size;) {
-		const struct name_entry *entry = (const void *)(name_table.entries + at);
+		const struct name_entry *entry = (const void *)(uintptr_t)(name_table.entries + at);
 
 		at += entry->words ? (size_t)entry->words * 8
 				   : NAME_BLOCK_SIZE - at % NAME_BLOCK_SIZE;

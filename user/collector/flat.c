@@ -12,6 +12,7 @@
 #include "collector/entry_point.h"
 #include "collector/handles.h"
 #include "collector/marker_file.h"
+#include "collector/spans.h"
 #include "wire/counter.h"
 #include "wire/event.h"
 
@@ -82,8 +83,8 @@ static void advertise_collector(void)
 		return;
 	is_done = true;
 	if (!getauxval(AT_SECURE) && dladdr(&itt, &library) && realpath(library.dli_fname, path)) {
-		setenv("INTEL_LIBITTNOTIFY64", path, false);
-		setenv("INTEL_JIT_PROFILER64", path, false);
+		setenv("INTEL_LIBITTNOTIFY" POINTER_BITS, path, false);
+		setenv("INTEL_JIT_PROFILER" POINTER_BITS, path, false);
 	}
 	errno = saved_errno;
 }
@@ -93,14 +94,9 @@ static bool is_enabled(const __itt_domain *domain)
 	return domain && domain->flags;
 }
 
-static __itt_id full_id(void *domain, u64 id)
-{
-	return (__itt_id){ .d1 = (u64)domain, .d2 = id };
-}
-
 static __itt_id optional_id(void *domain, u64 id)
 {
-	return id ? full_id(domain, id) : NO_ID;
+	return id ? flat__id(domain, id) : NO_ID;
 }
 
 void *itt_create_domain(const char *text)
@@ -120,15 +116,22 @@ void itt_marker(void *domain, uint64_t id, void *name, int scope, uint64_t times
 		itt.marker_ex(domain, NULL, timestamp, optional_id(domain, id), name, scope);
 }
 
-void itt_task_begin(void *domain, uint64_t id, uint64_t parent, void *name, uint64_t timestamp)
+void itt_task_begin_under(void *domain, uint64_t id, void *parent_domain, uint64_t parent,
+			  void *name, uint64_t timestamp)
 {
 	if (!gate__listeners() || !is_enabled(domain))
 		return;
 	if (timestamp)
 		itt.task_begin_ex(domain, NULL, timestamp, optional_id(domain, id),
-				  optional_id(domain, parent), name);
+				  optional_id(parent_domain, parent), name);
 	else
-		itt.task_begin(domain, optional_id(domain, id), optional_id(domain, parent), name);
+		itt.task_begin(domain, optional_id(domain, id), optional_id(parent_domain, parent),
+			       name);
+}
+
+void itt_task_begin(void *domain, uint64_t id, uint64_t parent, void *name, uint64_t timestamp)
+{
+	itt_task_begin_under(domain, id, domain, parent, name, timestamp);
 }
 
 void itt_task_end(void *domain, uint64_t timestamp)
@@ -141,18 +144,39 @@ void itt_task_end(void *domain, uint64_t timestamp)
 		itt.task_end(domain);
 }
 
+void itt_task_begin_overlapped_under(void *domain, uint64_t id, void *parent_domain,
+				     uint64_t parent, void *name, uint64_t timestamp)
+{
+	if (is_enabled(domain))
+		itt.task_begin_overlapped_ex(domain, NULL, timestamp, flat__id(domain, id),
+					     optional_id(parent_domain, parent), name);
+}
+
 void itt_task_begin_overlapped(void *domain, uint64_t id, uint64_t parent, void *name,
 			       uint64_t timestamp)
 {
-	if (is_enabled(domain))
-		itt.task_begin_overlapped_ex(domain, NULL, timestamp, full_id(domain, id),
-					     optional_id(domain, parent), name);
+	itt_task_begin_overlapped_under(domain, id, domain, parent, name, timestamp);
 }
 
 void itt_task_end_overlapped(void *domain, uint64_t timestamp, uint64_t id)
 {
 	if (is_enabled(domain))
-		itt.task_end_overlapped_ex(domain, NULL, timestamp, full_id(domain, id));
+		itt.task_end_overlapped_ex(domain, NULL, timestamp, flat__id(domain, id));
+}
+
+void itt_task_resume(void *domain, uint64_t id, uint64_t ready_for)
+{
+	__itt_id task = flat__id(domain, id);
+
+	if (is_enabled(domain))
+		spans__resume(domain, &task, ready_for);
+	else if (domain)
+		spans__suspend();
+}
+
+void itt_task_suspend(void)
+{
+	spans__suspend();
 }
 
 /* The scope keeps a value with no id from being read as a counter sample or a command. */
@@ -161,7 +185,7 @@ static void add_number(void *domain, u64 id, void *name, enum value_type type, c
 	if (!is_enabled(domain))
 		return;
 	if (id)
-		itt.metadata_add(domain, full_id(domain, id), name, type, 1, value);
+		itt.metadata_add(domain, flat__id(domain, id), name, type, 1, value);
 	else
 		itt.metadata_add_with_scope(domain, SCOPE_TASK, name, type, 1, value);
 }
@@ -238,7 +262,7 @@ void itt_set_track(void *track)
 
 uint64_t itt_get_timestamp(void)
 {
-	return read_clock(CLOCK_MONOTONIC_RAW);
+	return read_own_clock(CLOCK_MONOTONIC_RAW);
 }
 
 void itt_write_time_sync_markers(void)

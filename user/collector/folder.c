@@ -147,7 +147,8 @@ void folder__save_names(void)
 	while (folder && folder->saved_names < name_table.size) {
 		size_t offset = folder->saved_names % NAME_WINDOW;
 		size_t size = name_table.size - folder->saved_names;
-		const char *from = (const char *)name_table.entries + folder->saved_names;
+		const char *from =
+			(const char *)(uintptr_t)name_table.entries + folder->saved_names;
 
 		if (!folder->name_window && (folder__is_stopped(folder) || map_name_window(folder)))
 			return;

@@ -2,6 +2,7 @@
 #include "collector/folder_facts.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -26,9 +27,11 @@ static void add_command(struct text *facts)
 static void add_facts(struct folder_process *process)
 {
 	struct utsname machine = {};
+	struct stat pids = {};
 	struct text facts = {};
 
 	uname(&machine);
+	stat("/proc/self/ns/pid", &pids);
 	/* Each step past a NUL keeps it. */
 	text__add(&facts, "name=%s", machine.nodename);
 	facts.length++;
@@ -37,6 +40,8 @@ static void add_facts(struct folder_process *process)
 	text__add(&facts, "machine=%s", machine.machine);
 	facts.length++;
 	text__add(&facts, "cpus=%u", get_nprocs());
+	facts.length++;
+	text__add(&facts, "pid_namespace=%u", (u32)pids.st_ino);
 	facts.length++;
 	text__add(&facts, "recorder=" SEATRACE_VERSION);
 	facts.length++;

@@ -97,8 +97,11 @@ static const char *convert(struct cursor *text, const char *start, va_list *args
 
 		*(char *)mempcpy(string, given, kept) = '\0';
 		length = snprintf(text->at, room, format, string);
-	} else if (strchr("diuxXo", kind) && is_long) {
+	} else if (strchr("diuxXo", kind) && is_long &&
+		   (*modifier == 'j' || modifier_length == 2)) {
 		length = snprintf(text->at, room, format, va_arg(*args, long long));
+	} else if (strchr("diuxXo", kind) && is_long) {
+		length = snprintf(text->at, room, format, va_arg(*args, long));
 	} else if (strchr("diuxXo", kind) || (kind == 'c' && !modifier_length)) {
 		length = snprintf(text->at, room, format, va_arg(*args, int));
 	} else if (strchr("fFeEgG", kind) && modifier_length == (*modifier == 'l')) {

@@ -4,8 +4,19 @@
 #define _SDT_HAS_SEMAPHORES 1
 #include <sys/sdt.h>
 
-/* Tools expect semaphores in this section, which the file backs, and under these names. */
-__attribute__((section(".probes"), used)) volatile struct gate gate = { .detours = DETOUR_CLOCK };
+#ifdef __aarch64__
+#define LARGEST_PAGE 65536
+#else
+#define LARGEST_PAGE 4096
+#endif
+
+/*
+ * Tools expect semaphores in this section, which the file backs, and under these names. The kernel
+ * raises one in the first writable mapping of its page of the file. Linkers such as lld let the
+ * segment before end in the page where the next begins, so the semaphores must start a page.
+ */
+__attribute__((section(".probes"), aligned(LARGEST_PAGE),
+	       used)) volatile struct gate gate = { .detours = DETOUR_CLOCK };
 
 #define SEMAPHORE(probe, field, offset)                                                  \
 	_Static_assert(offsetof(struct gate, field) == (offset), "misplaced semaphore"); \
@@ -40,6 +51,13 @@ bool gate__set_detour(enum detour detour, bool on)
 	return before & detour;
 }
 
+/* A recorder would read 8 bytes of an address in memory, so a shorter one stays in a register. */
+#ifdef __i386__
+#pragma push_macro("STAP_SDT_ARG_CONSTRAINT")
+#undef STAP_SDT_ARG_CONSTRAINT
+#define STAP_SDT_ARG_CONSTRAINT r
+#endif
+
 /* Not inlined: each copy of the probe would be one more to attach and to detach. */
 __attribute__((noinline)) void gate__show_batch(const struct batch_header *header)
 {
@@ -47,6 +65,10 @@ __attribute__((noinline)) void gate__show_batch(const struct batch_header *heade
 	STAP_PROBE1(seatrace, batch, header);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
+
+#ifdef __i386__
+#pragma pop_macro("STAP_SDT_ARG_CONSTRAINT")
+#endif
 
 /* Not inlined either, which also leaves the arguments in registers, where every tool finds them. */
 __attribute__((noinline)) void gate__show_task_begin(const char *domain, const char *name)

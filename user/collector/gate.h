@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "wire/types.h"
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

@@ -12,21 +12,21 @@ static __itt_string_handle overflow_string = { .strA = "", .extra1 = NAME_ID_OVE
 
 static void init_domain(void *handle, const struct name_entry *entry)
 {
-	u64 bits = entry->id <= EVENT_MAX_SHORT_DOMAIN ? (u64)entry->id << EVENT_DOMAIN_SHIFT : 0;
+	uintptr_t short_id = entry->id <= EVENT_MAX_SHORT_DOMAIN ? entry->id : 0;
 
 	*(__itt_domain *)handle = (__itt_domain){ .flags = filter__allows(entry->text),
 						  .nameA = entry->text,
 						  .extra1 = (int)entry->id,
-						  .extra2 = (void *)bits };
+						  .extra2 = (void *)short_id };
 }
 
 static void init_string(void *handle, const struct name_entry *entry)
 {
-	u64 bits = (u64)entry->id << EVENT_NAME_SHIFT;
+	uintptr_t short_id = entry->id;
 
 	*(__itt_string_handle *)handle = (__itt_string_handle){ .strA = entry->text,
 								.extra1 = (int)entry->id,
-								.extra2 = (void *)bits };
+								.extra2 = (void *)short_id };
 }
 
 __itt_domain *domain_create(const char *text)
@@ -56,8 +56,10 @@ u32 domain__adopt(const __itt_domain *domain)
 	__itt_domain *theirs = (__itt_domain *)domain, *ours = domain_create(domain->nameA);
 
 	if (ours && ours != &overflow_domain) {
-		if (!filter__allows(ours->nameA))
+		if (!filter__allows(ours->nameA)) {
 			theirs->flags = 0;
+			return DOMAIN_OFF;
+		}
 		__atomic_store_n(&theirs->extra2, ours->extra2, __ATOMIC_RELAXED);
 		__atomic_store_n(&theirs->extra1, ours->extra1, __ATOMIC_RELAXED);
 	}

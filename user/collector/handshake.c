@@ -11,6 +11,7 @@
 #include "collector/entry_point.h"
 #include "collector/formatted.h"
 #include "collector/handles.h"
+#include "collector/names.h"
 #include "collector/start.h"
 #include "wire/itt_groups.h"
 
@@ -42,8 +43,10 @@ static bool client_knows(const __itt_global *global, const char *name)
 	return false;
 }
 
-static void adopt_handles(const __itt_global *global)
+static void adopt_handles(const void *context)
 {
+	const __itt_global *global = context;
+
 	for (const __itt_domain *domain = global->domain_list; domain; domain = domain->next)
 		domain__adopt(domain);
 	for (const __itt_string_handle *string = global->string_list; string; string = string->next)
@@ -80,7 +83,7 @@ void __itt_api_init(__itt_global *global, int groups)
 		return;
 	collector__start();
 	/* Another thread may call through a slot the moment it is filled, so handles go first. */
-	adopt_handles(global);
+	names__make_many(adopt_handles, global);
 	fill_slots(global);
 	/* Lets a recorder tell a program that stays silent from one that never loaded us. */
 	if (!gate__is_dormant())

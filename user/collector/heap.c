@@ -27,7 +27,7 @@ static void *heap_function_create(const char *name, const char *domain)
 static void emit_heap(const struct heap_function *function, enum heap_action action,
 		      const void *address, size_t size)
 {
-	u64 payload[] = { (u64)address, size };
+	u64 payload[] = { (uintptr_t)address, size };
 
 	if (address && gate__is_open_to(CLASS_HEAP) && !self.heap_depth)
 		emit(&(struct event){ .op = OP_HEAP,

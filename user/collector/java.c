@@ -57,6 +57,11 @@ static const char *utf8__read(struct utf8 *text, void *env, void *string)
 }
 
 /* Java holds handles, ids and times in a `long`. */
+static void *handle(u64 number)
+{
+	return (void *)(uintptr_t)number;
+}
+
 #define NATIVE(type, name, ...)                                                                    \
 	exported type Java_com_intel_sea_IntelSEAPI_##name(void *env, void *class, ##__VA_ARGS__); \
 	type Java_com_intel_sea_IntelSEAPI_##name(void *env, void *class, ##__VA_ARGS__)
@@ -65,34 +70,64 @@ NATIVE(u64, createDomain, void *name)
 {
 	struct utf8 text;
 
-	return (u64)itt_create_domain(utf8__read(&text, env, name));
+	return (uintptr_t)itt_create_domain(utf8__read(&text, env, name));
 }
 
 NATIVE(u64, createString, void *name)
 {
 	struct utf8 text;
 
-	return (u64)itt_create_string(utf8__read(&text, env, name));
+	return (uintptr_t)itt_create_string(utf8__read(&text, env, name));
 }
 
 NATIVE(void, beginTask, u64 domain, u64 name, u64 id, u64 parent, u64 timestamp)
 {
-	itt_task_begin((void *)domain, id, parent, (void *)name, timestamp);
+	itt_task_begin(handle(domain), id, parent, handle(name), timestamp);
 }
 
 NATIVE(void, endTask, u64 domain, u64 timestamp)
 {
-	itt_task_end((void *)domain, timestamp);
+	itt_task_end(handle(domain), timestamp);
+}
+
+/* These five serve virtual threads, which move between the system's. */
+NATIVE(void, beginOverlapped, u64 domain, u64 name, u64 id, u64 parent_domain, u64 parent)
+{
+	itt_task_begin_overlapped_under(handle(domain), id, handle(parent_domain), parent,
+					handle(name), 0);
+}
+
+NATIVE(void, endOverlapped, u64 domain, u64 id)
+{
+	itt_task_end_overlapped(handle(domain), 0, id);
+}
+
+NATIVE(void, addLongTo, u64 domain, u64 id, u64 name, s64 value)
+{
+	itt_task_arg_int64(handle(domain), id, handle(name), value);
+}
+
+NATIVE(void, addDoubleTo, u64 domain, u64 id, u64 name, double value)
+{
+	itt_task_arg_double(handle(domain), id, handle(name), value);
+}
+
+NATIVE(void, addStringTo, u64 domain, u64 id, u64 name, void *value)
+{
+	struct utf8 text;
+
+	if (gate__is_open())
+		itt_task_arg_str(handle(domain), id, handle(name), utf8__read(&text, env, value));
 }
 
 NATIVE(void, addLong, u64 domain, u64 name, s64 value)
 {
-	itt_task_arg_int64((void *)domain, 0, (void *)name, value);
+	itt_task_arg_int64(handle(domain), 0, handle(name), value);
 }
 
 NATIVE(void, addDouble, u64 domain, u64 name, double value)
 {
-	itt_task_arg_double((void *)domain, 0, (void *)name, value);
+	itt_task_arg_double(handle(domain), 0, handle(name), value);
 }
 
 NATIVE(void, addString, u64 domain, u64 name, void *value)
@@ -100,35 +135,35 @@ NATIVE(void, addString, u64 domain, u64 name, void *value)
 	struct utf8 text;
 
 	if (gate__is_open())
-		itt_task_arg_str((void *)domain, 0, (void *)name, utf8__read(&text, env, value));
+		itt_task_arg_str(handle(domain), 0, handle(name), utf8__read(&text, env, value));
 }
 
 NATIVE(void, marker, u64 domain, u64 id, u64 name, s64 scope, u64 timestamp)
 {
-	itt_marker((void *)domain, id, (void *)name, (int)scope, timestamp);
+	itt_marker(handle(domain), id, handle(name), (int)scope, timestamp);
 }
 
 NATIVE(u64, counterCreate, u64 domain, u64 name)
 {
-	return (u64)itt_counter_create((void *)domain, (void *)name);
+	return (uintptr_t)itt_counter_create(handle(domain), handle(name));
 }
 
 NATIVE(void, setCounter, u64 counter, double value, u64 timestamp)
 {
-	itt_set_counter((void *)counter, value, timestamp);
+	itt_set_counter(handle(counter), value, timestamp);
 }
 
 NATIVE(u64, createTrack, void *group, void *name)
 {
 	struct utf8 group_text, name_text;
 
-	return (u64)itt_create_track(utf8__read(&group_text, env, group),
-				     utf8__read(&name_text, env, name));
+	return (uintptr_t)itt_create_track(utf8__read(&group_text, env, group),
+					   utf8__read(&name_text, env, name));
 }
 
 NATIVE(void, setTrack, u64 track)
 {
-	itt_set_track((void *)track);
+	itt_set_track(handle(track));
 }
 
 NATIVE(u64, getTimestamp)

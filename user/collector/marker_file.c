@@ -95,7 +95,7 @@ static bool has_room(const struct stat *status, size_t length)
 {
 	struct rlimit limit;
 
-	return getrlimit(RLIMIT_FSIZE, &limit) || status->st_size + length <= limit.rlim_cur;
+	return getrlimit(RLIMIT_FSIZE, &limit) || (u64)status->st_size + length <= limit.rlim_cur;
 }
 
 bool marker_file__hold(void)

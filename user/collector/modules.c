@@ -13,7 +13,7 @@
 /* Ranges go into the table of names, since they name addresses for recorders yet to come. */
 static u32 define_range(const void *start, u64 size, const char *scope, const char *name)
 {
-	struct name_key key = address_key(NAME_CODE_RANGE, (u64)start);
+	struct name_key key = address_key(NAME_CODE_RANGE, (uintptr_t)start);
 	char text[MAX_RANGE_NAME], *at = put_hex(text, size), *end = text + sizeof(text);
 
 	at = put_text(at, end, " ");
@@ -27,7 +27,7 @@ static u32 define_range(const void *start, u64 size, const char *scope, const ch
 
 static void emit_code(enum code_action action, u32 range, const void *start, u64 size)
 {
-	u64 payload[] = { (u64)start, size };
+	u64 payload[] = { (uintptr_t)start, size };
 
 	if (gate__is_open())
 		emit(&(struct event){ .op = OP_CODE,
@@ -39,7 +39,7 @@ static void emit_code(enum code_action action, u32 range, const void *start, u64
 
 static void module_load(const void *start, const void *end, const char *path)
 {
-	u64 size = (u64)end > (u64)start ? (u64)end - (u64)start : 0;
+	u64 size = (uintptr_t)end > (uintptr_t)start ? (uintptr_t)end - (uintptr_t)start : 0;
 
 	emit_code(CODE_MODULE_LOAD, define_range(start, size, NULL, path), start, size);
 }
@@ -53,14 +53,14 @@ static void module_unload(const void *start)
 static void find_extent(const __itt_module_object *module, const char **start, const char **end)
 {
 	*start = module->module_buffer;
-	*end = (const char *)((u64)*start + module->module_size);
+	*end = (const char *)((uintptr_t)*start + module->module_size);
 	for (size_t i = 0; module->section_array && i < module->section_number; i++) {
-		u64 first = (u64)module->section_array[i].start_addr;
-		u64 last = first + module->section_array[i].size;
+		uintptr_t first = (uintptr_t)module->section_array[i].start_addr;
+		uintptr_t last = first + module->section_array[i].size;
 
-		if (!i || first < (u64)*start)
+		if (!i || first < (uintptr_t)*start)
 			*start = (const char *)first;
-		if (!i || last > (u64)*end)
+		if (!i || last > (uintptr_t)*end)
 			*end = (const char *)last;
 	}
 }

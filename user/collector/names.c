@@ -10,18 +10,20 @@
 #include "collector/thread.h"
 
 #define FIRST_INDEX_SLOTS 512
+/* For entries, nodes and indexes together. The rest of the limit is left for batches and code. */
+#define MEMORY_BUDGET (NAME_TABLE_MAX_SIZE - (8U << 20))
 
 struct node {
 	const struct node *self; /* tells a node from other memory */
-	const struct name_entry *entry;
-	u64 hash;
-	u64 handle[];
+	u32 entry;		 /* its offset in the table */
+	u32 hash;
+	u64 handle[] __attribute__((aligned(8)));
 };
 
 /* A full index is replaced and never freed, since a reader may still be in it. */
 struct index {
 	size_t slot_count;
-	struct node *slots[];
+	u32 slots[]; /* the offset of a node's handle, which is never 0 */
 };
 
 struct name_table name_table;
@@ -32,8 +34,8 @@ struct name_table name_table;
  */
 static pthread_mutex_t *writer_lock;
 static struct arena entries = { .limit = NAME_TABLE_MAX_SIZE };
-static struct arena nodes = { .limit = 2 * (size_t)NAME_TABLE_MAX_SIZE };
-static size_t nodes_size;
+static struct arena nodes = { .limit = NAME_TABLE_MAX_SIZE };
+static size_t nodes_size, indexes_size;
 static u32 last_domain_id, last_other_id;
 static struct index *current_index;
 static sigset_t writers_signals; /* its mask before it took the lock */
@@ -60,11 +62,12 @@ static void block_signals(sigset_t *before)
 
 bool names__lock(void)
 {
-	sigset_t signals;
+	sigset_t signals = {};
 
 	if (self.is_naming)
 		return false;
-	block_signals(&signals);
+	if (!self.names_many)
+		block_signals(&signals);
 	self.is_naming = true;
 	pthread_mutex_lock(writer_lock);
 	writers_signals = signals;
@@ -77,6 +80,19 @@ void names__unlock(void)
 
 	pthread_mutex_unlock(writer_lock);
 	self.is_naming = false;
+	if (!self.names_many)
+		pthread_sigmask(SIG_SETMASK, &signals, NULL);
+}
+
+void names__make_many(void (*make)(const void *context), const void *context)
+{
+	bool was_naming_many = self.names_many;
+	sigset_t signals;
+
+	block_signals(&signals);
+	self.names_many = true;
+	make(context);
+	self.names_many = was_naming_many;
 	pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }
 
@@ -91,7 +107,7 @@ static u64 mix(u64 hash, u64 word)
 	return hash ^ hash >> 29;
 }
 
-static u64 hash_key(const struct name_key *key)
+static u32 hash_key(const struct name_key *key)
 {
 	u64 hash = mix(mix(key->kind, (u64)key->owner << 32 | key->detail), key->length);
 	size_t at = 0;
@@ -113,41 +129,60 @@ static bool entry_matches(const struct name_entry *entry, const struct name_key 
 	       !entry->text[key->length];
 }
 
-static struct node *look_up(const struct name_key *key, u64 hash)
+static struct node *node_at(u32 offset)
+{
+	return (struct node *)(nodes.base + offset - offsetof(struct node, handle));
+}
+
+static const struct name_entry *entry_of(const struct node *node)
+{
+	return (const struct name_entry *)(entries.base + node->entry);
+}
+
+static struct node *look_up(const struct name_key *key, u32 hash)
 {
 	/* Both loads pair with the release stores in link_node() and grow_index(). */
 	struct index *index = __atomic_load_n(&current_index, __ATOMIC_ACQUIRE);
 
-	for (u64 slot = hash; index; slot++) {
-		struct node *node = __atomic_load_n(&index->slots[slot & (index->slot_count - 1)],
-						    __ATOMIC_ACQUIRE);
+	for (u32 slot = hash; index; slot++) {
+		u32 offset = __atomic_load_n(&index->slots[slot & (index->slot_count - 1)],
+					     __ATOMIC_ACQUIRE);
 
-		if (!node || (node->hash == hash && entry_matches(node->entry, key)))
-			return node;
+		if (!offset)
+			break;
+		if (node_at(offset)->hash == hash && entry_matches(entry_of(node_at(offset)), key))
+			return node_at(offset);
 	}
 	return NULL;
 }
 
-static void link_node(struct index *index, struct node *node)
+static void link_node(struct index *index, u32 offset)
 {
-	u64 slot = node->hash;
+	u32 slot = node_at(offset)->hash;
 
 	while (index->slots[slot & (index->slot_count - 1)])
 		slot++;
-	__atomic_store_n(&index->slots[slot & (index->slot_count - 1)], node, __ATOMIC_RELEASE);
+	__atomic_store_n(&index->slots[slot & (index->slot_count - 1)], offset, __ATOMIC_RELEASE);
+}
+
+static bool has_room_for(size_t size)
+{
+	return name_table.size + nodes_size + indexes_size + size <= MEMORY_BUDGET;
 }
 
 static bool grow_index(void)
 {
 	const struct index *old = current_index;
 	size_t slot_count = old ? old->slot_count * 2 : FIRST_INDEX_SLOTS;
+	size_t size = sizeof(*old) + slot_count * sizeof(*old->slots);
 	struct index *index;
 
 	if (old && ((size_t)last_domain_id + last_other_id) * 2 < old->slot_count)
 		return true;
-	index = memory__map(sizeof(*index) + slot_count * sizeof(struct node *));
+	index = has_room_for(size) ? memory__map(size) : NULL;
 	if (!index)
 		return false;
+	indexes_size += size;
 	index->slot_count = slot_count;
 	for (size_t slot = 0; old && slot < old->slot_count; slot++)
 		if (old->slots[slot])
@@ -175,20 +210,21 @@ static const struct name_entry *append_entry(const struct name_key *key, u8 flag
 	entry->owner = key->owner;
 	entry->detail = key->detail;
 	memcpy(entry->text, key->text, key->length);
-	name_table.entries = (u64)entries.base;
+	name_table.entries = (uintptr_t)entries.base;
 	/* The kernel copies up to this size from any CPU, so the entry must be there first. */
 	__atomic_store_n(&name_table.size, start + size, __ATOMIC_RELEASE);
 	return entry;
 }
 
-static struct node *insert(const struct name_key *key, u64 hash, u8 flags,
+static struct node *insert(const struct name_key *key, u32 hash, u8 flags,
 			   const struct handle_type *type)
 {
 	size_t size = sizeof(struct node) + WORDS_FOR(type->size) * 8;
 	const struct name_entry *entry;
 	struct node *node;
 
-	if (!grow_index() || !arena__extend(&nodes, nodes_size + size))
+	if (!grow_index() || !has_room_for(size + key->length) ||
+	    !arena__extend(&nodes, nodes_size + size))
 		return NULL;
 	entry = append_entry(key, flags);
 	if (!entry)
@@ -196,9 +232,11 @@ static struct node *insert(const struct name_key *key, u64 hash, u8 flags,
 	folder__save_names();
 	node = (struct node *)(nodes.base + nodes_size);
 	nodes_size += size;
-	*node = (struct node){ .self = node, .entry = entry, .hash = hash };
+	*node = (struct node){ .self = node,
+			       .entry = (const char *)entry - entries.base,
+			       .hash = hash };
 	type->init(node->handle, entry);
-	link_node(current_index, node);
+	link_node(current_index, (char *)node->handle - nodes.base);
 	return node;
 }
 
@@ -206,7 +244,7 @@ void *names__intern(const struct name_key *whole_key, const struct handle_type *
 {
 	struct name_key key = *whole_key;
 	struct node *node;
-	u64 hash;
+	u32 hash;
 
 	if (key.length > NAME_MAX_LENGTH) {
 		key.length = NAME_MAX_LENGTH;
@@ -229,10 +267,10 @@ const struct name_entry *names__entry_of(const void *handle)
 {
 	/* Pairs with the store in arena__extend(), which comes after the base is set. */
 	size_t usable = __atomic_load_n(&nodes.usable, __ATOMIC_ACQUIRE);
-	u64 address = (u64)handle - offsetof(struct node, handle);
+	uintptr_t address = (uintptr_t)handle - offsetof(struct node, handle);
 	const struct node *node = (const struct node *)address;
 
-	if (!usable || address % 8 || address - (u64)nodes.base > usable - sizeof(*node))
+	if (!usable || address % 8 || address - (uintptr_t)nodes.base > usable - sizeof(*node))
 		return NULL;
-	return node->self == node ? node->entry : NULL;
+	return node->self == node ? entry_of(node) : NULL;
 }

@@ -40,6 +40,8 @@ void *names__intern(const struct name_key *key, const struct handle_type *type);
 void names__make_lock(void);
 bool names__lock(void);
 void names__unlock(void);
+/* Blocks the signals once for all of `make`, which is most of what a new name costs. */
+void names__make_many(void (*make)(const void *context), const void *context);
 
 /* The entry of a handle that names__intern made, or NULL for any other address. */
 const struct name_entry *names__entry_of(const void *handle);

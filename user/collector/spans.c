@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* What is outside the stack of tasks: overlapped tasks, regions, frames and markers. */
+#include "collector/spans.h"
+
+#include <string.h>
+
 #include "collector/emit.h"
 #include "collector/entry_point.h"
 #include "collector/handles.h"
 #include "collector/times.h"
 #include "collector/tracers.h"
+
+#define UNNAMED_OPENMP "unknown$omp$"
 
 /* Fills in what the callers have in common. */
 static void emit_in(const __itt_domain *domain, const __itt_string_handle *name, struct event event)
@@ -51,6 +57,28 @@ static void task_end_overlapped_ex(const __itt_domain *domain, const __itt_clock
 static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
 {
 	task_end_overlapped_ex(domain, NULL, 0, id);
+}
+
+void spans__resume(const __itt_domain *domain, const __itt_id *id, u64 ready_for)
+{
+	if (!gate__is_open()) {
+		spans__suspend();
+		return;
+	}
+	self.has_resumed = true;
+	emit_in(domain, NULL,
+		(struct event){ .op = OP_RESUME,
+				.id = id,
+				.payload = &ready_for,
+				.size = ready_for ? sizeof(ready_for) : 0 });
+}
+
+/* A pause does not hide this, or the task would get all that the thread does afterwards. */
+void spans__suspend(void)
+{
+	if (self.has_resumed && !gate__is_dormant() && !(gate__detours() & DETOUR_DETACHED))
+		emit(&(struct event){ .op = OP_SUSPEND });
+	self.has_resumed = false;
 }
 
 static void region_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -102,19 +130,46 @@ static void frame_end(const __itt_domain *frame)
 		frame_end_v3(frame, NULL);
 }
 
+/*
+ * GCC never tells OpenMP's runtime where a region is, and Clang only with -g. A region's frame
+ * follows that of its last barrier and ends with it, so one search serves both.
+ */
+static struct call_site site_of_frame(const __itt_domain *domain, const void *caller, u64 end)
+{
+	struct thread_buffer *buffer = self.buffer;
+	struct call_site site;
+
+	if (!domain || !domain->nameA ||
+	    strncmp(domain->nameA, UNNAMED_OPENMP, strlen(UNNAMED_OPENMP)) != 0)
+		return (struct call_site){};
+	if (buffer && buffer->frame_end == end)
+		return buffer->frame_site;
+	site = code__find_call_into(caller, "omp");
+	if (buffer) {
+		buffer->frame_end = end;
+		buffer->frame_site = site;
+	}
+	return site;
+}
+
 static void frame_submit_v3(const __itt_domain *domain, const __itt_id *id, u64 begin, u64 end)
 {
+	struct call_site site;
+
 	if (!gate__is_open())
 		return;
 	if (!end || end == __itt_timestamp_none)
 		end = get_timestamp();
-	emit(&(struct event){ .op = OP_SPAN_WHOLE,
-			      .detail = SPAN_FRAME,
-			      .domain = domain__id(domain),
-			      .time = begin && begin < end ? begin : end,
-			      .id = id,
-			      .payload = &end,
-			      .size = sizeof(end) });
+	site = site_of_frame(domain, __builtin_return_address(0), end);
+	emit(&(struct event){
+		.op = OP_SPAN_WHOLE,
+		.detail = SPAN_FRAME,
+		.domain = domain__id(domain),
+		.name = site.call,
+		.time = begin && begin < end ? begin : end,
+		.id = id,
+		.payload = (u64[]){ end - clock_shifts[CLOCK_MONOTONIC_RAW], site.callee },
+		.size = site.callee ? 2 * sizeof(u64) : sizeof(u64) });
 }
 
 static void marker_ex(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Sync objects. Their events are many, so all but arrivals at barriers wait for a request. */
+/* Sync objects. Their events are many, so by default only barriers and long waits are told. */
 #include <string.h>
 
 #include "collector/emit.h"
@@ -16,17 +16,25 @@
 static u32 kept_names;
 /* Arrivals at barriers are few, and tell which thread of a team came last. */
 static const void *barriers[1 << BARRIER_SET_BITS][BARRIERS_PER_SET] __attribute__((aligned(64)));
+static bool used_sets[1 << BARRIER_SET_BITS]; /* spares most locks the search */
 static u64 evictions, untold_evictions;
+
+static u32 barrier_hash(const void *object)
+{
+	return (uintptr_t)object * 0x9e3779b97f4a7c15ULL >> (64 - BARRIER_SET_BITS);
+}
 
 static const void **barrier_set(const void *object)
 {
-	return barriers[(u64)object * 0x9e3779b97f4a7c15ULL >> (64 - BARRIER_SET_BITS)];
+	return barriers[barrier_hash(object)];
 }
 
 static bool is_barrier(const void *object)
 {
 	const void **set = barrier_set(object);
 
+	if (!load(used_sets[barrier_hash(object)]))
+		return false;
 	for (int i = 0; object && i < BARRIERS_PER_SET; i++)
 		if (__atomic_load_n(&set[i], __ATOMIC_RELAXED) == object)
 			return true;
@@ -48,6 +56,8 @@ static void add_barrier(const void *object)
 	const void **set = barrier_set(object);
 	u64 turn;
 
+	if (!load(used_sets[barrier_hash(object)]))
+		store(used_sets[barrier_hash(object)], true);
 	if (!object || is_barrier(object) || replace_barrier(set, NULL, object))
 		return;
 	turn = __atomic_fetch_add(&evictions, 1, __ATOMIC_RELAXED);
@@ -88,16 +98,16 @@ static void emit_sync(enum sync_action action, const void *object)
 	if (gate__is_open_to(CLASS_SYNC))
 		emit(&(struct event){ .op = OP_SYNC,
 				      .detail = action,
-				      .payload = &object,
-				      .size = sizeof(object) });
+				      .payload = &(u64){ (uintptr_t)object },
+				      .size = sizeof(u64) });
 }
 
 /* A length of 0 or less means that the text ends in a NUL. */
 static void name_object(enum sync_action action, const void *object, const char *name, int length)
 {
-	struct name_key key = address_key(NAME_SYNC, (u64)object);
+	struct name_key key = address_key(NAME_SYNC, (uintptr_t)object);
 	struct {
-		const void *object;
+		u64 object;
 		char name[MAX_SYNC_NAME];
 	} payload;
 
@@ -111,7 +121,7 @@ static void name_object(enum sync_action action, const void *object, const char 
 		keep_name(&key);
 	if (!gate__is_open_to(CLASS_SYNC))
 		return;
-	payload.object = object;
+	payload.object = (uintptr_t)object;
 	memcpy(payload.name, key.text, key.length);
 	emit(&(struct event){ .op = OP_SYNC,
 			      .detail = action,
@@ -150,6 +160,11 @@ static void sync_destroy(const void *object)
 	emit_sync(SYNC_DESTROY, object);
 }
 
+static bool wants_spins_of(const void *object)
+{
+	return gate__is_open() && !gate__is_open_to(CLASS_SYNC) && !is_barrier(object);
+}
+
 static void sync_prepare(const void *object)
 {
 	if (gate__is_open()) {
@@ -158,23 +173,31 @@ static void sync_prepare(const void *object)
 			emit_barrier(BARRIERS_FORGOTTEN,
 				     __atomic_exchange_n(&untold_evictions, 0, __ATOMIC_RELAXED));
 		if (is_barrier(object))
-			emit_barrier(BARRIER_REACHED, (u64)object);
+			emit_barrier(BARRIER_REACHED, (uintptr_t)object);
+		else if (!gate__is_open_to(CLASS_SYNC))
+			spins__prepare(object);
 	}
 	emit_sync(SYNC_PREPARE, object);
 }
 
 static void sync_cancel(const void *object)
 {
+	if (wants_spins_of(object))
+		spins__cancel(object);
 	emit_sync(SYNC_CANCEL, object);
 }
 
 static void sync_acquired(const void *object)
 {
+	if (wants_spins_of(object))
+		spins__acquire(object);
 	emit_sync(SYNC_ACQUIRED, object);
 }
 
 static void sync_releasing(const void *object)
 {
+	if (wants_spins_of(object))
+		spins__release(object);
 	emit_sync(SYNC_RELEASING, object);
 }
 

@@ -23,6 +23,8 @@ struct long_begin {
 
 static __attribute__((noinline)) void begin_in_full(const struct long_begin *begin)
 {
+	if (!gate__listeners() || domain__is_off(begin->domain))
+		return;
 	if (gate__has_tracers())
 		tracers__begin_task(begin->domain, begin->name, begin->function);
 	if (gate__is_dormant())
@@ -48,12 +50,50 @@ static inline u64 id_bits(const __itt_id *id)
 	return id->d1 | id->d2 | id->d3;
 }
 
+static inline u64 *put_id(u64 *at, const __itt_id *id)
+{
+	at[0] = id->d1;
+	at[1] = id->d2;
+	at[2] = id->d3;
+	return at + 3;
+}
+
+/* As emit() would, for a process with no detour. Returns false if the long way is due. */
+static inline __attribute__((always_inline)) bool begin_with_ids(u64 names, const __itt_id *id,
+								 const __itt_id *parent)
+{
+	struct append append;
+	u32 flags = 0;
+	u64 *at;
+
+	if (unlikely(!append__begin(&append, 2 + 2 * sizeof(*id) / 8)))
+		return false;
+	append.place[1] = names;
+	at = append.place + 2;
+	if (id_bits(id)) {
+		at = put_id(at, id);
+		flags |= EVENT_HAS_ID;
+	}
+	if (id_bits(parent)) {
+		at = put_id(at, parent);
+		flags |= EVENT_HAS_OTHER;
+	}
+	append.place[0] =
+		event_long_header(OP_TASK_BEGIN, at - append.place, flags, 0, 0) | append.ticks;
+	append__end_long(&append, at - append.place, append.place);
+	return true;
+}
+
 /* Apart from task_begin, which would otherwise set up a stack frame for every task. */
 static __attribute__((noinline)) void begin_named(const __itt_domain *domain, __itt_id id,
 						  __itt_id parent, const __itt_string_handle *name)
 {
 	u64 domain_bits = domain__short_bits(domain), name_bits = string__short_bits(name);
 
+	if (!gate__detours() && !gate__has_tracers() && domain_bits && name_bits &&
+	    begin_with_ids(domain_bits >> EVENT_DOMAIN_SHIFT << 32 | name_bits >> EVENT_NAME_SHIFT,
+			   &id, &parent))
+		return;
 	if (gate__detours() == DETOUR_CLOCK && !gate__has_tracers() && domain_bits && name_bits &&
 	    !(id_bits(&id) | id_bits(&parent)))
 		emit_short(SHORT_BEGIN | domain_bits | name_bits);
@@ -104,7 +144,7 @@ static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id pare
 }
 
 /* A pause does not hide the end of a task that began before it. */
-static void record_end(const __itt_clock_domain *clock, u64 timestamp)
+static void record_end(const __itt_domain *domain, const __itt_clock_domain *clock, u64 timestamp)
 {
 	if (gate__is_dormant() || gate__detours() & DETOUR_DETACHED)
 		return;
@@ -113,14 +153,14 @@ static void record_end(const __itt_clock_domain *clock, u64 timestamp)
 	else if (clock || timestamp)
 		emit(&(struct event){ .op = OP_TASK_END, .time = own_time(clock, timestamp) });
 	else
-		emit_short(SHORT_END);
+		emit_short(SHORT_END | domain__short_bits(domain));
 }
 
 /* Other tracers come last here and first in a begin, to keep their cost out of the task. */
 static __attribute__((noinline)) void task_end_ex(const __itt_domain *domain,
 						  const __itt_clock_domain *clock, u64 timestamp)
 {
-	record_end(clock, timestamp);
+	record_end(domain, clock, timestamp);
 	if (gate__has_tracers())
 		tracers__end_task(domain);
 }
@@ -132,7 +172,7 @@ static void task_end(const __itt_domain *domain)
 	if (!listeners)
 		return;
 	if (likely(!obstacles(listeners)))
-		emit_short_quickly(SHORT_END);
+		emit_short_quickly(SHORT_END | domain__short_bits(domain));
 	else
 		task_end_ex(domain, NULL, 0);
 }

@@ -51,7 +51,7 @@ void thread__retire_buffer(void)
 
 static void end_thread(void *unused)
 {
-	self.appender = (u64)__builtin_frame_address(0);
+	self.appender = (uintptr_t)__builtin_frame_address(0);
 	self.has_ended = true;
 	thread__retire_buffer();
 	self.appender = 0;

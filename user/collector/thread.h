@@ -2,8 +2,10 @@
 /* What the collector keeps for each thread, from its first event to its end. */
 #pragma once
 
+#include "collector/code.h"
 #include "collector/gate.h"
 #include "collector/lane.h"
+#include "collector/spins.h"
 
 #define DEFERRED_WORDS 480
 
@@ -12,12 +14,21 @@ struct thread_buffer {
 	/* Ticks that the batch stays open. 0 sends the next event the long way. */
 	volatile u32 lifetime;
 	volatile bool is_announced;
+	/* The batch's fill after the last event that may be a long one. */
+	u64 long_fill;
+	const u64
+		*begin; /* that event, if it began a task; it stays through the task's arguments */
+	long coarse_ns; /* the coarse clock at the last argument, in part */
 	/* Events of signal handlers that interrupted an append, each after a word for its time. */
 	volatile bool is_deferring;
 	u32 deferred_words;
 	u32 deferred_tasks; /* begun there, and still open */
 	u32 dropped_tasks;  /* open ones that found no room there */
 	u64 deferred[DEFERRED_WORDS];
+	/* Of the last OpenMP frame that had no name. */
+	u64 frame_end;
+	struct call_site frame_site;
+	struct spins spins;
 	struct lane lane;
 	/* Starts a page, so that a lane's file can be mapped here. A fork does not wipe that. */
 	union {
@@ -30,15 +41,17 @@ struct thread_buffer {
 struct thread_self {
 	struct thread_buffer *buffer;
 	/* While an append is under way, the stack address of the function that makes it. */
-	volatile u64 appender;
+	volatile uintptr_t appender;
 	u64 earlier_events;   /* in buffers that it has retired */
 	u32 hidden_tasks;     /* open tasks that began during a pause, and were not recorded */
 	u32 unreported_drops; /* from before the batch was announced */
 	u32 track;	      /* where its events go: a NAME_TRACK, or 0 */
 	u8 heap_depth;	      /* allocator-internal sections that it is in */
 	bool is_ignored;
+	bool has_resumed;      /* an overlapped task, and has not suspended since */
 	bool has_shared_batch; /* in a file, which after a fork is the parent's */
 	volatile bool is_naming;
+	bool names_many;
 	bool has_ended; /* its destructors have run, so nothing would free a new buffer */
 };
 

@@ -18,15 +18,14 @@ static struct clock *newest_clock;
 
 u64 get_timestamp(void)
 {
-	return read_clock(CLOCK_MONOTONIC_RAW);
+	return read_own_clock(CLOCK_MONOTONIC_RAW);
 }
 
 u64 own_time(const __itt_clock_domain *domain, u64 timestamp)
 {
 	const struct clock *clock = (const struct clock *)domain;
-	__int128 time;
 	u64 frequency;
-	s64 ticks;
+	s64 ticks, time;
 
 	if (!clock)
 		return timestamp == __itt_timestamp_none ? 0 : timestamp;
@@ -34,8 +33,15 @@ u64 own_time(const __itt_clock_domain *domain, u64 timestamp)
 	ticks = (s64)(timestamp - load(domain->info.clock_base));
 	if (!frequency)
 		return 0;
-	time = load(clock->base_time) + (__int128)ticks * NS_PER_S / frequency;
-	return time < 1 ? 1 : time > __INT64_MAX__ ? __INT64_MAX__ : (u64)time;
+	/* A remainder times NS_PER_S must fit in 63 bits. What this drops is under a nanosecond. */
+	for (; frequency >> 33; frequency /= 2)
+		ticks /= 2;
+	if (__builtin_mul_overflow(ticks / (s64)frequency, NS_PER_S, &time) ||
+	    __builtin_add_overflow(time, ticks % (s64)frequency * NS_PER_S / (s64)frequency,
+				   &time) ||
+	    __builtin_add_overflow(time, load(clock->base_time), &time))
+		return ticks < 0 ? 1 : __INT64_MAX__;
+	return time < 1 ? 1 : time;
 }
 
 static void synchronize(struct clock *clock)
@@ -65,12 +71,12 @@ static void init_clock(void *handle, const struct name_entry *entry)
 static __itt_clock_domain *clock_domain_create(__itt_get_clock_info_fn read, void *data)
 {
 	static const struct handle_type type = { sizeof(struct clock), init_clock };
-	struct name_key key = address_key(NAME_CLOCK, (u64)read);
+	struct name_key key = address_key(NAME_PRIVATE, (uintptr_t)read);
 	char text[HEX_DIGITS];
 	struct clock *clock;
 
 	key.text = text;
-	key.length = put_hex(text, (u64)data) - text;
+	key.length = put_hex(text, (uintptr_t)data) - text;
 	clock = read ? names__intern(&key, &type) : NULL;
 	if (!clock)
 		return NULL;

@@ -55,7 +55,7 @@ void tracers__begin_task(const __itt_domain *domain, const __itt_string_handle *
 	if (tasks.hidden & bit)
 		return;
 	if (function)
-		put_hex(address + 2, (u64)function);
+		put_hex(address + 2, (uintptr_t)function);
 	gate__show_task_begin(domain_text(domain), text);
 	if (gate.marker_sink && (level < LEVELS || tasks.written & bit) &&
 	    systrace__begin_task(domain_text(domain), text))
@@ -87,7 +87,7 @@ void tracers__begin_span(enum span_kind kind, const __itt_domain *domain, const 
 {
 	struct span_key key = key_of(kind, domain, id);
 
-	if (gate.marker_sink && is_heard())
+	if (gate.marker_sink && is_heard() && !domain__is_off(domain))
 		systrace__begin_span(&key, domain_text(domain), string_text(name));
 }
 
@@ -101,7 +101,7 @@ void tracers__end_span(enum span_kind kind, const __itt_domain *domain, const __
 
 void tracers__marker(const __itt_domain *domain, const __itt_string_handle *name)
 {
-	if (!is_heard())
+	if (!is_heard() || domain__is_off(domain))
 		return;
 	gate__show_marker(domain_text(domain), string_text(name));
 	if (gate.marker_sink)

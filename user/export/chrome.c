@@ -11,6 +11,7 @@
 /* Virtual tracks and their groups get ids above any that the kernel gives out. */
 #define FIRST_VIRTUAL_ID (1U << 23)
 #define MAX_CACHED_LABELS 4096
+#define REMEMBERED_ANCHORS 1024
 
 /* A thread or a virtual track. */
 struct row {
@@ -25,7 +26,8 @@ struct chrome {
 	VEC(struct row) threads, tracks;
 	struct map group_pids;
 	struct map label_texts; /* from a label's index to its "cat" and "name" */
-	u64 last_async_id;
+	u64 last_async_id, last_flow_id;
+	u64 anchored[REMEMBERED_ANCHORS]; /* serials */
 	struct output spool;
 	struct ftrace_lines lines;
 };
@@ -267,6 +269,54 @@ static void on_point(void *context, const struct point *point)
 	json__close(json, '}');
 }
 
+static void begin_flow_event(struct json *json, char phase, const struct row *row, s64 time,
+			     const char *name)
+{
+	begin_event(json, phase, row->pid, row->tid);
+	put_microseconds(json, "ts", time);
+	json__string(json, "cat", "seatrace.flow");
+	json__string(json, "name", name);
+}
+
+/* A flow binds to the innermost slice of a thread, so all but its own tasks need an instant there.
+ */
+static void write_anchor(struct chrome *chrome, const struct row *row, const struct link_end *end)
+{
+	u64 *anchored = &chrome->anchored[end->serial % REMEMBERED_ANCHORS];
+
+	if (end->is_thread_task || *anchored == end->serial)
+		return;
+	*anchored = end->serial;
+	begin_flow_event(&chrome->json, 'i', row, end->time, end->label->name);
+	json__string(&chrome->json, "s", "t");
+	json__close(&chrome->json, '}');
+}
+
+static void on_link(void *context, const struct link *link)
+{
+	struct chrome *chrome = context;
+	struct json *json = &chrome->json;
+	bool is_forward = link->from.time <= link->to.time;
+	const char *name = link->kind == LINK_PARENT ? "parent" : relation_word(link->relation);
+
+	if (!link__is_flow(link))
+		return;
+	chrome->last_flow_id++;
+	for (int is_end = 0; is_end < 2; is_end++) {
+		const struct link_end *end = is_end == is_forward ? &link->to : &link->from;
+		const struct row *row = row_of(chrome, end->thread, NULL);
+
+		write_anchor(chrome, row, end);
+		/* A task may come later in the file, and so must come earlier in time. */
+		begin_flow_event(json, is_end ? 'f' : 's', row, end->time + end->is_thread_task,
+				 name);
+		json__unsigned(json, "id", chrome->last_flow_id);
+		if (is_end)
+			json__string(json, "bp", "e");
+		json__close(json, '}');
+	}
+}
+
 static void on_sched(void *context, const struct sched_event *event)
 {
 	struct chrome *chrome = context;
@@ -378,6 +428,7 @@ int export_chrome(struct timeline *timeline, struct trace_reader *reader, struct
 			     &(struct observer){ .context = &chrome,
 						 .span_end = on_span_end,
 						 .point = on_point,
+						 .link = on_link,
 						 .sched = on_sched,
 						 .tracepoint = on_tracepoint,
 						 .loss = on_loss });

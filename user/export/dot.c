@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* A Graphviz graph: a node for each name, solid edges for nesting and dashed ones for relations. */
-#include "analyze/ids.h"
 #include "export/export.h"
 #include "export/words.h"
 #include "util/log.h"
+#include "util/map.h"
 #include "util/units.h"
 #include "util/vec.h"
 
 #define MAX_EDGES 65536
-#define IDS_PER_GENERATION 65536
-/* A relation may come before what it relates, so it waits behind this many others. */
-#define MAX_WAITING 16384
 #define NESTING UINT32_MAX
 
 struct node {
@@ -25,18 +22,10 @@ struct edge {
 	u64 count, total_ns;
 };
 
-struct waiting_relation {
-	struct edge edge;
-	u64 id_keys[2];
-};
-
 struct dot {
 	VEC(struct node) nodes; /* by label */
 	VEC(struct edge *) edges;
 	struct map edges_by_ends;
-	struct map labels_by_id, older_labels_by_id;
-	VEC(struct waiting_relation) waiting;
-	u64 relations;
 	u64 left_out;
 	bool has_unknown_end;
 };
@@ -76,77 +65,24 @@ static void add_edge(struct dot *dot, const struct edge *added)
 	}
 }
 
-static void name_id(struct dot *dot, const struct thread *thread, const struct entity_id *id,
-		    const struct label *label)
+static void on_link(void *context, const struct link *link)
 {
-	if (likely(entity_id_is_null(id)))
-		return;
-	if (dot->labels_by_id.count == IDS_PER_GENERATION) {
-		map__free(&dot->older_labels_by_id);
-		dot->older_labels_by_id = dot->labels_by_id;
-		dot->labels_by_id = (struct map){};
-	}
-	map__put(&dot->labels_by_id, id_key(thread->process, id), (void *)label);
-}
-
-static void name_ends(const struct dot *dot, struct waiting_relation *relation)
-{
-	for (int i = 0; i < 2; i++) {
-		const struct label **end = &relation->edge.ends[i];
-
-		*end = *end ?: map__get(&dot->labels_by_id, relation->id_keys[i]);
-		*end = *end ?: map__get(&dot->older_labels_by_id, relation->id_keys[i]);
-	}
-}
-
-static void settle(struct dot *dot, struct waiting_relation *relation)
-{
-	name_ends(dot, relation);
-	if (relation->edge.count)
-		add_edge(dot, &relation->edge);
-}
-
-static void on_point(void *context, const struct point *point)
-{
-	struct dot *dot = context;
-	struct waiting_relation *slot;
-	size_t turn;
-
-	if (point->kind == POINT_MARKER || point->kind == POINT_GROUP)
-		name_id(dot, point->thread, &point->id, point->label);
-	if (point->kind != POINT_RELATION)
-		return;
-	turn = dot->relations++ % MAX_WAITING;
-	slot = vec_at(&dot->waiting, turn);
-	settle(dot, slot);
-	*slot = (struct waiting_relation){
-		.edge = { .ends = { point->id_label, point->other_label },
-			  .relation = point->detail,
-			  .count = 1 },
-		.id_keys = { id_key(point->thread->process, &point->id),
-			     id_key(point->thread->process, &point->other_id) },
-	};
-	name_ends(dot, slot);
-}
-
-static void on_span_begin(void *context, struct span *span)
-{
-	span->observer_data = true; /* the filter shows it */
-	if (span->kind <= SPAN_FRAME)
-		name_id(context, span->thread, &span->id, span->label);
+	if (link->kind == LINK_RELATION)
+		add_edge(context,
+			 &(struct edge){ { link->from.label, link->to.label }, link->relation, 1 });
 }
 
 static void on_span_end(void *context, struct span *span)
 {
 	struct node *node = node_of(context, span->label);
-	const struct span *parent = span->parent;
+	const struct task_path *parent = span__path(span->parent);
 	u64 duration = span->cut ? 0 : span->end - span->start;
 
 	node->count += !span->cut;
 	node->cut += !!span->cut;
 	node->total_ns += duration;
 	node->self_ns += duration - MIN((u64)span->children_ns, duration);
-	while (parent && !parent->observer_data)
+	while (parent && !parent->is_selected)
 		parent = parent->parent;
 	if (parent)
 		add_edge(context, &(struct edge){ .ends = { parent->label, span->label },
@@ -238,21 +174,14 @@ static void write_graph(struct output *out, const struct dot *dot)
 int export_dot(struct timeline *timeline, struct trace_reader *reader, struct output *out)
 {
 	struct dot dot = {};
-	int err = timeline__play(timeline, reader,
-				 &(struct observer){ .context = &dot,
-						     .span_begin = on_span_begin,
-						     .span_end = on_span_end,
-						     .point = on_point });
+	int err = timeline__play(
+		timeline, reader,
+		&(struct observer){ .context = &dot, .span_end = on_span_end, .link = on_link });
 
-	vec_for_each(relation, &dot.waiting)
-		settle(&dot, relation);
 	if (!err)
 		write_graph(out, &dot);
 	map__free_values(&dot.edges_by_ends);
-	map__free(&dot.labels_by_id);
-	map__free(&dot.older_labels_by_id);
 	vec_free(&dot.nodes);
 	vec_free(&dot.edges);
-	vec_free(&dot.waiting);
 	return err;
 }

@@ -187,7 +187,7 @@ static void put_switch(struct dump *dump, const struct sched_event *event)
 
 static void put_wake(struct dump *dump, const struct sched_event *event)
 {
-	const struct thread *waker = sched_event__waker(event);
+	const struct thread *waker = event->waker;
 
 	put_cpu(dump, event->cpu);
 	put_word(dump, "context", wake_context_word(event->context));
@@ -282,7 +282,7 @@ static void dump_tracepoint(void *context, const struct tracepoint_event *event)
 	end_line(dump);
 }
 
-static void dump_state(void *context, const struct state_span *state)
+static void dump_state(void *context, const struct stretch *state)
 {
 	if (!state->stack)
 		return;
@@ -319,7 +319,7 @@ static int dump_trace(struct timeline *timeline, struct trace_reader *reader, st
 		.span_end = dump_end,
 		.point = dump_point,
 		.sched = dump_sched,
-		.state = dump_state,
+		.stretch = dump_state,
 		.sample = dump_sample,
 		.tracepoint = dump_tracepoint,
 		.loss = dump_loss,

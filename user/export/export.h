@@ -15,15 +15,16 @@ export_fn export_chrome;
 export_fn export_systrace;
 export_fn export_sqlite;
 export_fn export_dot;
+export_fn export_pprof;
+
+/* How much of a span that has ended went to one reason. */
+static inline s64 span__reason_ns(const struct span *span, enum reason reason)
+{
+	if (span->reason_ns)
+		return span->reason_ns[reason];
+	return reason == span->reason ? span->end - span->start : 0;
+}
 
 /* For switches that an export makes up. No thread of an application is ever parked. */
 #define SWITCH_UNSEEN SWITCH_PARKED
 #define DEFAULT_PRIO 120
-
-/* The thread to name as the cause of a wake-up. One that was only interrupted is not it. */
-static inline const struct thread *sched_event__waker(const struct sched_event *wake)
-{
-	bool by_interrupt = wake->context == WAKE_BY_SOFTIRQ || wake->context == WAKE_BY_HARDIRQ;
-
-	return by_interrupt || !wake->other || !wake->other->tid ? NULL : wake->other;
-}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #pragma once
 
-#include "analyze/flame.h"
+#include "analyze/stats/flame.h"
 #include "export/export.h"
 
 /* Writes the samples, or for want of them the blocked stacks, or else the tasks. */

@@ -144,6 +144,27 @@ static void confirm(struct ftrace_lines *lines, const struct sched_event *event)
 		bridge(lines, event->cpu, event->thread, event->time);
 }
 
+/* Only a switch gives a thread a state, so it takes a CPU for no time. */
+static void write_visit(struct ftrace_lines *lines, const struct sched_event *found)
+{
+	u32 cpu = found->cpu == NO_CPU ? 0 : found->cpu;
+	const struct thread *host = vec_at(&lines->cpus, cpu)->occupant;
+	struct sched_event event = { SCHED_SWITCH,
+				     found->time,
+				     cpu,
+				     host,
+				     found->thread,
+				     .prio = DEFAULT_PRIO,
+				     .other_prio = DEFAULT_PRIO };
+
+	place(lines, cpu, found->thread);
+	write_switch(lines, &event);
+	event.thread = found->thread;
+	event.other = host == found->thread ? NULL : host;
+	event.state = found->state;
+	write_switch(lines, &event);
+}
+
 /* Perfetto reads only sched_waking, and Chrome's viewer only sched_wakeup. */
 static void write_wake(struct ftrace_lines *lines, const struct sched_event *event)
 {
@@ -153,8 +174,7 @@ static void write_wake(struct ftrace_lines *lines, const struct sched_event *eve
 
 	ftrace_lines__header(lines);
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		put_prefix(out, sched_event__waker(event), event->cpu, contexts[event->context],
-			   event->time);
+		put_prefix(out, event->waker, event->cpu, contexts[event->context], event->time);
 		put_thread(out, starts[i], " pid=", event->thread);
 		put_number(out, " prio=", event->prio);
 		output__text(out, " target_cpu=");
@@ -188,6 +208,8 @@ void ftrace_lines__sched(struct ftrace_lines *lines, const struct sched_event *e
 
 	if (event->kind == SCHED_FORK || event->kind == SCHED_EXEC || event->kind == SCHED_EXIT) {
 		write_life_event(lines, event);
+	} else if (event->kind == SCHED_OFF_CPU) {
+		write_visit(lines, event);
 	} else if (!cpu) {
 		return;
 	} else if (event->kind == SCHED_SWITCH) {

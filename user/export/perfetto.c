@@ -2,6 +2,7 @@
 /* Perfetto's own format. docs/export.md says what becomes what. */
 #include "export/export.h"
 #include "export/perfetto_heap.h"
+#include "export/perfetto_reasons.h"
 #include "export/perfetto_sched.h"
 #include "export/perfetto_slices.h"
 #include "export/perfetto_stacks.h"
@@ -184,10 +185,7 @@ static void on_point(void *context, const struct point *point)
 		write_instant(perfetto, point, "Collection");
 		break;
 	case POINT_RELATION:
-		slices__relate(&perfetto->slices, point);
-		break;
-	case POINT_ID:
-		slices__renew_id(&perfetto->slices, point);
+		slices__expect_link(&perfetto->slices, point->span);
 		break;
 	case POINT_HISTOGRAM:
 		write_instant(perfetto, point, "Histograms");
@@ -203,10 +201,25 @@ static void on_point(void *context, const struct point *point)
 	case POINT_CODE:
 		write_instant(perfetto, point, "Code");
 		break;
-	case POINT_BARRIER: /* --sync shows the whole wait */
+	case POINT_ID:
+	case POINT_BARRIER: /* its team shows the whole wait */
 	case POINT_KINDS:
 		break;
 	}
+}
+
+static void on_link(void *context, const struct link *link)
+{
+	struct perfetto *perfetto = context;
+
+	slices__link(&perfetto->slices, link, perfetto->last_time);
+}
+
+static void on_team(void *context, const struct team *team)
+{
+	struct perfetto *perfetto = advance(context, team->end);
+
+	write_team(&perfetto->events, &perfetto->tracks, team);
 }
 
 /* Scheduler events do not say which process a thread belongs to; its track does. */
@@ -229,12 +242,16 @@ static void on_sched(void *context, const struct sched_event *event)
 		heap_counters__exec(&perfetto->heap, event);
 }
 
-static void on_state(void *context, const struct state_span *state)
+static void on_stretch(void *context, const struct stretch *stretch)
 {
 	struct perfetto *perfetto = context;
 
-	if (state->stack && thread__is_selected(state->thread))
-		callstacks__wait(&advance(perfetto, state->end)->callstacks, state);
+	if (!thread__is_selected(stretch->thread))
+		return;
+	if (stretch->stack)
+		callstacks__wait(&advance(perfetto, stretch->end)->callstacks, stretch);
+	if (stretch__needs_slice(stretch))
+		write_reason(&advance(perfetto, stretch->end)->events, &perfetto->tracks, stretch);
 }
 
 static void on_sample(void *context, const struct sample *sample)
@@ -315,7 +332,9 @@ int export_perfetto(struct timeline *timeline, struct trace_reader *reader, stru
 		.span_end = on_span_end,
 		.point = on_point,
 		.sched = on_sched,
-		.state = on_state,
+		.stretch = on_stretch,
+		.link = on_link,
+		.team = on_team,
 		.sample = on_sample,
 		.tracepoint = on_tracepoint,
 		.loss = on_loss,

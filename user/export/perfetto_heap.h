@@ -2,7 +2,7 @@
 /* Turns heap calls into counters: live bytes, and with SEAPI's memcount live blocks by size. */
 #pragma once
 
-#include "analyze/allocations.h"
+#include "analyze/stats/allocations.h"
 #include "export/perfetto_event.h"
 #include "export/perfetto_tracks.h"
 

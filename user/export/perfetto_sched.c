@@ -215,10 +215,21 @@ static void add_switch(struct bundles *bundles, struct cpu_bundle *cpu,
 	}
 }
 
+/* Only a switch gives a thread a state, so it takes the CPU for no time. */
+static void add_visit(struct bundles *bundles, struct cpu_bundle *cpu,
+		      const struct sched_event *event)
+{
+	struct occupant visitor = place(bundles, cpu, event->thread, DEFAULT_PRIO);
+	struct occupant host = cpu->occupant.tid == visitor.tid ? idle : cpu->occupant;
+
+	switch_to(cpu, visitor, SWITCH_RUNNABLE, event->time);
+	switch_to(cpu, host, switch_state_reason(event->state), event->time);
+}
+
 /* An interrupt's wake-up is put down to the idle task, which is how Perfetto says "no thread". */
 static void add_wake(struct cpu_bundle *cpu, const struct sched_event *event)
 {
-	const struct thread *waker = sched_event__waker(event), *woken = event->thread;
+	const struct thread *waker = event->waker, *woken = event->thread;
 	u32 waker_tid = waker ? waker->tid : 0;
 	u32 flags = event->context == WAKE_BY_HARDIRQ	? FLAG_HARDIRQ
 		    : event->context == WAKE_BY_SOFTIRQ ? FLAG_SOFTIRQ
@@ -300,6 +311,9 @@ void bundles__add(struct bundles *bundles, const struct sched_event *event)
 		break;
 	case SCHED_ON_CPU:
 		confirm(cpu, place(bundles, cpu, event->thread, DEFAULT_PRIO), event->time);
+		break;
+	case SCHED_OFF_CPU:
+		add_visit(bundles, cpu, event);
 		break;
 	case SCHED_FORK:
 		add_fork(cpu, event);

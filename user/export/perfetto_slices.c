@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "export/perfetto_slices.h"
 
-#include "analyze/ids.h"
 #include "export/words.h"
 
 /* What may be held in all, and what one slice may gather. */
@@ -11,22 +10,15 @@
 /* The observer_data of a span that is not held. It is 0 for one that the filter hides. */
 #define SPAN_IS_SHOWN 1
 
-enum held_kind {
-	HELD_SPAN,
-	HELD_INSTANT,
-	HELD_STAND_IN, /* for an id that has relations, but no slice so far */
-	HELD_REPLACED, /* a stand-in whose slice came */
-};
-
 struct held_slice {
 	struct held_slice *next;
-	enum held_kind kind;
+	bool is_span;
 	bool is_empty; /* a span of no length, whose end must directly follow its begin */
 	bool has_flows;
-	u32 relations; /* of which it is the head */
-	u64 key;       /* in by_id */
+	bool is_renamed; /* by metadata */
+	u32 relations;	 /* of which it is the head */
+	u64 serial;	 /* 0 for a stand-in, which takes the flow of an end that has no slice */
 	struct entity_id id;
-	const struct process *process;
 	const struct label *label;
 	u64 track;
 	s64 time;
@@ -39,12 +31,6 @@ struct held_slice {
 	struct held_queue followers;
 };
 
-static struct held_slice *find(struct slices *slices, const struct point *point,
-			       const struct entity_id *id)
-{
-	return map__get(&slices->by_id, id_key(point->thread->process, id));
-}
-
 static void recount(struct slices *slices, struct held_slice *held)
 {
 	slices->held_bytes -= held->counted_bytes;
@@ -52,25 +38,12 @@ static void recount(struct slices *slices, struct held_slice *held)
 	slices->held_bytes += held->counted_bytes;
 }
 
-/* `id` may be null. The slice takes over the flows that were waiting for it. */
-static struct held_slice *hold(struct slices *slices, enum held_kind kind,
-			       const struct process *process, const struct entity_id *id)
+static struct held_slice *hold(struct slices *slices, struct held_slice slice)
 {
-	struct held_slice *held = xcalloc(1, sizeof(*held)), *old = NULL;
+	struct held_slice *held = xmemdup(&slice, sizeof(slice));
 
-	*held = (struct held_slice){ .kind = kind, .id = *id, .process = process };
-	if (!entity_id_is_null(id)) {
-		held->key = id_key(process, id);
-		old = map__put(&slices->by_id, held->key, held);
-	}
-	if (old && old->kind == HELD_STAND_IN && kind != HELD_STAND_IN) {
-		held->fields = old->fields;
-		held->has_flows = old->has_flows;
-		held->relations = old->relations;
-		old->fields = (byte_vec){};
-		old->kind = HELD_REPLACED;
-		recount(slices, old);
-	}
+	if (held->serial)
+		map__put(&slices->by_serial, held->serial, held);
 	recount(slices, held);
 	return held;
 }
@@ -79,16 +52,10 @@ static void write_held(struct slices *slices, const struct held_slice *held)
 {
 	struct events *events = slices->events;
 	byte_vec *bytes = &events->packets->bytes;
-	u64 track = held->track;
-	struct track_event event;
+	struct track_event event = events__begin(events, held->is_span ? TYPE_BEGIN : TYPE_INSTANT,
+						 held->track, held->time, held->label);
 
-	if (held->kind == HELD_STAND_IN)
-		track = tracks__named(slices->tracks,
-				      tracks__process(slices->tracks, held->process, held->time),
-				      "Related ids", held->time);
-	event = events__begin(events, held->kind == HELD_SPAN ? TYPE_BEGIN : TYPE_INSTANT, track,
-			      held->time, held->label);
-	if (held->kind == HELD_STAND_IN)
+	if (!held->label)
 		name_notice(bytes, format_id(&held->id).text);
 	if (held->fields.count)
 		vec_append(bytes, held->fields.items, held->fields.count);
@@ -96,7 +63,7 @@ static void write_held(struct slices *slices, const struct held_slice *held)
 		annotate_id(bytes, "seatrace_id", &held->id);
 	events__end(events, event);
 	if (held->is_empty)
-		events__end(events, events__begin(events, TYPE_END, track, held->time, NULL));
+		events__end(events, events__begin(events, TYPE_END, held->track, held->time, NULL));
 }
 
 static void release_down_to(struct slices *slices, size_t limit)
@@ -105,10 +72,8 @@ static void release_down_to(struct slices *slices, size_t limit)
 		struct held_slice *held = slices->queue.first;
 
 		slices->queue.first = held->next;
-		if (held->kind != HELD_REPLACED)
-			write_held(slices, held);
-		if (map__get(&slices->by_id, held->key) == held)
-			map__remove(&slices->by_id, held->key);
+		write_held(slices, held);
+		map__remove(&slices->by_serial, held->serial);
 		slices->held_bytes -= held->counted_bytes;
 		vec_free(&held->fields);
 		free(held);
@@ -132,8 +97,9 @@ static bool is_sync(const struct span *span)
 static struct held_slice *hold_span(struct slices *slices, const struct span *span)
 {
 	if (span->observer_data == SPAN_IS_SHOWN)
-		((struct span *)span)->observer_data =
-			(uintptr_t)hold(slices, HELD_SPAN, span->thread->process, &span->id);
+		((struct span *)span)->observer_data = (uintptr_t)hold(
+			slices, (struct held_slice){
+					.is_span = true, .serial = span->serial, .id = span->id });
 	return (struct held_slice *)(uintptr_t)span->observer_data;
 }
 
@@ -141,7 +107,8 @@ void slices__begin(struct slices *slices, struct span *span)
 {
 	span->observer_data = SPAN_IS_SHOWN;
 	tracks__thread(slices->tracks, span->thread, span->start);
-	if (unlikely(!entity_id_is_null(&span->id)) && !is_sync(span))
+	if (unlikely(!entity_id_is_null(&span->id) || !entity_id_is_null(&span->parent_id)) &&
+	    !is_sync(span))
 		hold_span(slices, span);
 }
 
@@ -186,6 +153,20 @@ static const struct span *leader_of(const struct span *span)
 	return NULL;
 }
 
+static void annotate_reasons(byte_vec *bytes, const struct span *span)
+{
+	for (enum reason reason = 0; reason < REASONS; reason++) {
+		s64 ns = span__listed_ns(span, reason);
+		char key[64];
+
+		if (!ns)
+			continue;
+		snprintf(key, sizeof(key), "seatrace_%s_%s_ns",
+			 thread_state_word(reason__state(reason)), reason_table[reason].word);
+		annotate_count(bytes, key, ns);
+	}
+}
+
 static void annotate_span(byte_vec *bytes, const struct span *span)
 {
 	for (const struct argument *argument = span->arguments; argument; argument = argument->next)
@@ -196,6 +177,8 @@ static void annotate_span(byte_vec *bytes, const struct span *span)
 		annotate_id(bytes, "parent_id", &span->parent_id);
 	if (span->cut)
 		annotate_text(bytes, "seatrace_cut", cut_word(span->cut));
+	if (unlikely(span__may_list_reasons(span)))
+		annotate_reasons(bytes, span);
 }
 
 static void write_end(struct events *events, const struct span *span, u64 track)
@@ -247,10 +230,11 @@ void slices__instant(struct slices *slices, const struct point *point, u64 track
 			    events__begin(events, TYPE_INSTANT, track, point->time, point->label));
 		return;
 	}
-	held = hold(slices, HELD_INSTANT, point->thread->process, &point->id);
-	held->label = point->label;
-	held->track = track;
-	held->time = point->time;
+	held = hold(slices, (struct held_slice){ .serial = point->serial,
+						 .id = point->id,
+						 .label = point->label,
+						 .track = track,
+						 .time = point->time });
 	annotate_id(&held->fields, "parent_id", &point->other_id);
 	recount(slices, held);
 	held_queue__push(&slices->queue, held);
@@ -262,36 +246,49 @@ static bool has_room(const struct held_slice *held)
 	return held && held->fields.count < FIELD_BYTES_LIMIT;
 }
 
+/* A link that has waited for its other end may bring a name that is out of date. */
 static void rename_instant(struct held_slice *held, const struct label *label)
 {
-	if (label && held->kind == HELD_INSTANT)
+	if (label && held->serial && !held->is_span && !held->is_renamed)
 		held->label = label;
 }
 
 bool slices__describe_instant(struct slices *slices, const struct point *metadata)
 {
-	struct held_slice *held = find(slices, metadata, &metadata->id);
+	struct held_slice *held = map__get(&slices->by_serial, metadata->serial);
 
-	if (!has_room(held) || held->kind != HELD_INSTANT)
+	if (!has_room(held) || held->is_span)
 		return false;
-	rename_instant(held, metadata->id_label);
+	held->label = metadata->id_label ?: held->label;
+	held->is_renamed |= metadata->id_label != NULL;
 	annotate(&held->fields, metadata->label->name, &metadata->value);
 	recount(slices, held);
 	release_down_to(slices, HELD_BYTES_LIMIT);
 	return true;
 }
 
-/* `span` is the open span that has the id, if the timeline knows of one. */
-static struct held_slice *flow_end(struct slices *slices, const struct point *relation,
-				   const struct entity_id *id, const struct span *span)
+void slices__expect_link(struct slices *slices, const struct span *span)
 {
-	struct held_slice *held =
-		span && span->observer_data ? hold_span(slices, span) : find(slices, relation, id);
+	if (span && span->observer_data)
+		hold_span(slices, span);
+}
+
+/* An end that has no slice to take a flow gets a stand-in, at `time` if it is not in the export. */
+static struct held_slice *flow_end(struct slices *slices, const struct link_end *end, s64 time)
+{
+	struct held_slice *held = map__get(&slices->by_serial, end->serial);
+	u64 process;
 
 	if (has_room(held))
 		return held;
-	held = hold(slices, HELD_STAND_IN, relation->thread->process, id);
-	held->time = relation->time;
+	if (end->is_shown || !end->serial)
+		time = end->time;
+	process = tracks__process(slices->tracks, end->thread->process, time);
+	held = hold(slices, (struct held_slice){ .id = end->id,
+						 .label = end->is_shown ? end->label : NULL,
+						 .track = tracks__named(slices->tracks, process,
+									"Related ids", time),
+						 .time = time });
 	held_queue__push(&slices->queue, held);
 	return held;
 }
@@ -303,39 +300,41 @@ static void add_flow(struct slices *slices, struct held_slice *held)
 	recount(slices, held);
 }
 
-void slices__relate(struct slices *slices, const struct point *relation)
+/* A flow has no name, and always points forward in time. This says what was meant. */
+static void describe_relation(struct held_slice *head, const struct link *link)
 {
-	struct held_slice *head = flow_end(slices, relation, &relation->id, relation->span);
-	struct held_slice *tail = flow_end(slices, relation, &relation->other_id, NULL);
 	char key[sizeof("relation_4294967295")];
 	char text[sizeof("continuation_of ") + sizeof(struct id_text)];
 
-	rename_instant(head, relation->id_label);
-	rename_instant(tail, relation->other_label);
-	/* A flow has no name, and always points forward in time. This says what was meant. */
 	snprintf(key, sizeof(key), "relation_%u", ++head->relations);
-	snprintf(text, sizeof(text), "%s %s", relation_word(relation->detail),
-		 format_id(&relation->other_id).text);
+	snprintf(text, sizeof(text), "%s %s", relation_word(link->relation),
+		 format_id(&link->to.id).text);
 	annotate_text(&head->fields, key, text);
-	slices->last_flow++;
-	add_flow(slices, head);
-	if (tail != head)
-		add_flow(slices, tail);
-	release_down_to(slices, HELD_BYTES_LIMIT);
 }
 
-void slices__renew_id(struct slices *slices, const struct point *point)
+void slices__link(struct slices *slices, const struct link *link, s64 now)
 {
-	const struct held_slice *held = find(slices, point, &point->id);
+	struct held_slice *from, *to;
 
-	/* Relations may come even before the id is created. */
-	if (held && !(point->detail && held->kind == HELD_STAND_IN))
-		map__remove(&slices->by_id, held->key);
+	if (link->kind != LINK_RELATION && !link__is_flow(link))
+		return;
+	from = flow_end(slices, &link->from, now);
+	to = flow_end(slices, &link->to, now);
+	if (link->kind == LINK_RELATION) {
+		rename_instant(from, link->from.label);
+		rename_instant(to, link->to.label);
+		describe_relation(from, link);
+	}
+	slices->last_flow++;
+	add_flow(slices, from);
+	if (to != from)
+		add_flow(slices, to);
+	release_down_to(slices, HELD_BYTES_LIMIT);
 }
 
 void slices__finish(struct slices *slices)
 {
 	release_down_to(slices, 0);
-	map__free(&slices->by_id);
+	map__free(&slices->by_serial);
 	vec_free(&slices->last_tasks);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Spans and markers as Perfetto's slices, and the relations between them as flows.
+ * Spans and markers as Perfetto's slices, and the links between them as flows.
  *
  * A flow has to be named in the first event of both its slices, yet a relation may come long after
  * they began, or ended. So a span is written only at its end, and a slice with an id is held back
@@ -27,7 +27,7 @@ struct slices {
 	struct events *events;
 	struct tracks *tracks;
 	struct held_queue queue; /* the oldest is written first */
-	struct map by_id;
+	struct map by_serial;
 	size_t held_bytes;
 	u64 last_flow;
 	VEC(struct task_extent) last_tasks; /* by track: the task that ended last */
@@ -40,8 +40,8 @@ void slices__end(struct slices *slices, struct span *span);
 void slices__instant(struct slices *slices, const struct point *point, u64 track);
 /* Makes metadata an argument of the instant whose id it names. False if there is none. */
 bool slices__describe_instant(struct slices *slices, const struct point *metadata);
-void slices__relate(struct slices *slices, const struct point *relation);
-/* An id that is created or destroyed no longer means the slice that had it. */
-void slices__renew_id(struct slices *slices, const struct point *point);
+/* For the open head of a relation, which may have no id, and may end before its tail is known. */
+void slices__expect_link(struct slices *slices, const struct span *span);
+void slices__link(struct slices *slices, const struct link *link, s64 now);
 /* Writes what is still held, and frees everything. */
 void slices__finish(struct slices *slices);

@@ -113,7 +113,7 @@ static const char *innermost_user_function(const struct stack *stack)
 }
 
 /* As samples they would pass for running time, so each is a slice with its stack as text. */
-void callstacks__wait(struct callstacks *callstacks, const struct state_span *wait)
+void callstacks__wait(struct callstacks *callstacks, const struct stretch *wait)
 {
 	struct events *events = callstacks->events;
 	byte_vec *bytes = &events->packets->bytes;

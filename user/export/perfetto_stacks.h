@@ -16,5 +16,5 @@ struct callstacks {
 
 void callstacks__sample(struct callstacks *callstacks, const struct sample *sample);
 /* The wait must have a stack. */
-void callstacks__wait(struct callstacks *callstacks, const struct state_span *wait);
+void callstacks__wait(struct callstacks *callstacks, const struct stretch *wait);
 void callstacks__free(struct callstacks *callstacks);

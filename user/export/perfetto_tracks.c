@@ -196,6 +196,7 @@ u64 tracks__lane(struct tracks *tracks, const struct span *span)
 		[SPAN_MARK] = { .title = "Marks" },
 		[SPAN_SYNC_WAIT] = { "Sync waits", .by_thread = true },
 		[SPAN_SYNC_HOLD] = { "Sync holds", .by_thread = true },
+		[SPAN_PHASE] = { "phases", .by_domain = true, .by_thread = true },
 	};
 	const char *domain = kinds[span->kind].by_domain ? span->label->domain : NULL;
 	const char *title = kinds[span->kind].title;

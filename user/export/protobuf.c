@@ -13,6 +13,13 @@ void proto__end_long(byte_vec *bytes, size_t body)
 	bytes->count += extra;
 }
 
+void proto__fixed32(byte_vec *bytes, u32 field, u32 value)
+{
+	u8 *end = mempcpy(proto_tag(bytes, field, PROTO_FIXED32), &value, sizeof(value));
+
+	bytes->count = end - bytes->items;
+}
+
 void proto__fixed64(byte_vec *bytes, u32 field, u64 value)
 {
 	u8 *end = mempcpy(proto_tag(bytes, field, PROTO_FIXED64), &value, sizeof(value));

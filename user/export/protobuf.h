@@ -11,6 +11,7 @@ enum proto_wire_type {
 	PROTO_VARINT = 0,
 	PROTO_FIXED64 = 1,
 	PROTO_LENGTH = 2,
+	PROTO_FIXED32 = 5,
 };
 
 static inline u8 *proto_encode_varint(u8 *to, u64 value)
@@ -63,6 +64,7 @@ static inline void proto__end(byte_vec *bytes, size_t body)
 		proto__end_long(bytes, body);
 }
 
+void proto__fixed32(byte_vec *bytes, u32 field, u32 value);
 void proto__fixed64(byte_vec *bytes, u32 field, u64 value);
 void proto__double(byte_vec *bytes, u32 field, double value);
 void proto__escaped(byte_vec *bytes, u32 field, escape_fn *escape, const char *text, size_t size);

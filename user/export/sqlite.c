@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* An SQLite database: its file and its tables. */
-#include "export/export.h"
+#include "export/sqlite.h"
+
 #include "export/spool.h"
 #include "export/sqlite_rows.h"
 
@@ -20,20 +21,11 @@ static void create_table(struct database *db, enum table table)
 {
 	const char *name = tables[table].name, *columns = tables[table].columns;
 	char *create = xasprintf("CREATE TABLE %s (%s)", name, columns);
-	struct output insert;
 
 	execute(db, create);
 	free(create);
-	output__open_memory(&insert);
-	output__printf(&insert, "INSERT INTO %s VALUES (?", name);
-	for (const char *comma = columns; (comma = strchr(comma + 1, ','));)
-		output__text(&insert, ", ?");
-	output__char(&insert, ')');
 	if (!db->err)
-		database__check(db, sqlite3_prepare_v2(db->handle, insert.buffer,
-						       (int)(insert.next - insert.buffer),
-						       &db->inserts[table], NULL));
-	output__discard(&insert);
+		batch_of_rows__init(&db->batches[table], db->handle, name, columns);
 }
 
 static int write_database(struct database *db, struct trace_reader *reader)
@@ -50,9 +42,12 @@ static int write_database(struct database *db, struct trace_reader *reader)
 	return db->err;
 }
 
-int export_sqlite(struct timeline *timeline, struct trace_reader *reader, struct output *out)
+static int write_file(struct timeline *timeline, struct trace_reader *reader, struct output *out,
+		      bool wants_command_line)
 {
-	struct database db = { .name = out->name, .timeline = timeline };
+	struct database db = { .name = out->name,
+			       .timeline = timeline,
+			       .wants_command_line = wants_command_line };
 	char *spool_path = NULL, *path = NULL;
 	int err, spool = -1;
 
@@ -70,13 +65,15 @@ int export_sqlite(struct timeline *timeline, struct trace_reader *reader, struct
 		/* A name that starts with "file:" would be read as a URI. */
 		path = xasprintf("%s%s", *spool_path == '/' ? "" : "./", spool_path);
 	}
+	/* Its count of the memory in use takes a lock for each row. */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	database__check(&db, sqlite3_open_v2(path, &db.handle,
 					     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
 	if (spool_path)
 		unlink(spool_path);
 	err = write_database(&db, reader);
 	for (int table = 0; table < TABLES; table++) {
-		sqlite3_finalize(db.inserts[table]);
+		batch_of_rows__free(&db.batches[table]);
 		vec_free(&db.written[table]);
 	}
 	sqlite3_close(db.handle);
@@ -86,4 +83,15 @@ int export_sqlite(struct timeline *timeline, struct trace_reader *reader, struct
 	free(spool_path);
 	free(path);
 	return err;
+}
+
+int export_sqlite(struct timeline *timeline, struct trace_reader *reader, struct output *out)
+{
+	return write_file(timeline, reader, out, false);
+}
+
+int export_sqlite_with_command_line(struct timeline *timeline, struct trace_reader *reader,
+				    struct output *out)
+{
+	return write_file(timeline, reader, out, true);
 }

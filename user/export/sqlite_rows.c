@@ -2,6 +2,8 @@
 /* What each event becomes in the SQLite export. */
 #include "export/sqlite_rows.h"
 
+#include "export/command_line.h"
+
 static u32 label_id(struct database *db, const struct label *label)
 {
 	struct row row;
@@ -40,14 +42,14 @@ static void write_frame(struct database *db, const struct frame *frame)
 
 static void write_stack(struct database *db, const struct stack *stack)
 {
-	struct row first;
+	struct row row;
 
-	if (!stack || !row__begin_once(&first, db, TABLE_stacks, stack->index))
+	if (!stack || !row__begin_once(&row, db, TABLE_stacks, stack->index))
 		return;
 	for (u32 depth = 0; depth < stack->depth; depth++) {
-		struct row row = first;
-
 		write_frame(db, stack->frames[depth]);
+		row = row__begin(db, TABLE_stacks);
+		row__integer(&row, stack->index);
 		row__integer(&row, depth);
 		row__integer(&row, stack->frames[depth]->index);
 		row__end(db, &row);
@@ -80,6 +82,23 @@ static void write_argument(struct database *db, s64 span_id, const struct argume
 	}
 }
 
+static void write_causes(struct database *db, const struct span *span)
+{
+	for (enum reason reason = 0; reason < REASONS; reason++) {
+		s64 ns = span__listed_ns(span, reason);
+		struct row row;
+
+		if (!ns)
+			continue;
+		row = row__begin(db, TABLE_span_causes);
+		row__integer(&row, (s64)span->observer_data);
+		row__word(&row, thread_state_word(reason__state(reason)));
+		row__word(&row, reason_table[reason].word);
+		row__integer(&row, ns);
+		row__end(db, &row);
+	}
+}
+
 static void on_span_end(void *context, struct span *span)
 {
 	struct database *db = context;
@@ -104,6 +123,8 @@ static void on_span_end(void *context, struct span *span)
 	row__end(db, &row);
 	for (const struct argument *each = span->arguments; each; each = each->next)
 		write_argument(db, (s64)span->observer_data, each);
+	if (span__may_list_reasons(span))
+		write_causes(db, span);
 }
 
 static void write_counter(struct database *db, const struct point *point)
@@ -163,7 +184,7 @@ static void on_point(void *context, const struct point *point)
 		write_point_values(db, point);
 }
 
-static void on_state(void *context, const struct state_span *state)
+static void on_state(void *context, const struct stretch *state)
 {
 	struct database *db = context;
 	struct row row = row__begin(db, TABLE_states);
@@ -182,6 +203,9 @@ static void on_state(void *context, const struct state_span *state)
 	row__word(&row, is_blocked ? wake_context_word(state->context) : NULL);
 	row__index(&row, state->waker);
 	row__index(&row, state->stack);
+	row__word(&row, reason_table[state->reason].word);
+	row__text(&row, state->wait.syscall);
+	row__text(&row, state->wait.name);
 	row__end(db, &row);
 }
 
@@ -198,6 +222,7 @@ static void on_sample(void *context, const struct sample *sample)
 	row__integer(&row, sample->thread->index);
 	row__task(&row, sample->thread->task);
 	row__integer(&row, sample->stack->index);
+	row__integer(&row, sample->period_ns);
 	row__end(db, &row);
 }
 
@@ -271,6 +296,7 @@ static void write_processes_and_threads(struct database *db)
 static void write_facts(struct database *db)
 {
 	const struct trace_summary *summary = timeline__summary(db->timeline);
+	char *command = describe_command(db->timeline, db->wants_command_line);
 	const struct host *host = &summary->host;
 	const struct {
 		const char *key, *text;
@@ -279,7 +305,7 @@ static void write_facts(struct database *db)
 		{ "host", .text = host->name },
 		{ "kernel", .text = host->kernel },
 		{ "machine", .text = host->machine },
-		{ "command", .text = host->command },
+		{ "command", .text = command },
 		{ "sched", .text = host->sched },
 		{ "cpus", .number = host->cpus },
 		{ "sample_hz", .number = host->sample_hz },
@@ -299,6 +325,7 @@ static void write_facts(struct database *db)
 			row__integer(&row, facts[i].number);
 		row__end(db, &row);
 	}
+	free(command);
 }
 
 int database__fill(struct database *db, struct trace_reader *reader)
@@ -308,7 +335,7 @@ int database__fill(struct database *db, struct trace_reader *reader)
 		.span_begin = on_span_begin,
 		.span_end = on_span_end,
 		.point = on_point,
-		.state = on_state,
+		.stretch = on_state,
 		.sample = on_sample,
 		.tracepoint = on_tracepoint,
 		.loss = on_loss,
@@ -319,5 +346,7 @@ int database__fill(struct database *db, struct trace_reader *reader)
 		return err;
 	write_processes_and_threads(db);
 	write_facts(db);
+	for (int table = 0; table < TABLES; table++)
+		database__flush(db, &db->batches[table]);
 	return db->err;
 }

@@ -18,22 +18,57 @@ enum table {
 	SQLITE_TABLES(TABLE_NUMBER) TABLES
 };
 
+struct cell {
+	enum {
+		CELL_NULL,
+		CELL_INTEGER,
+		CELL_REAL,
+		CELL_WORD,
+		CELL_TEXT, /* for these two, `integer` is a place in the batch's bytes */
+		CELL_BLOB,
+	} type;
+	int size;
+	union {
+		s64 integer;
+		double real;
+		const char *word;
+	};
+};
+
+/* The rows of one table that have yet to be inserted. */
+struct batch_of_rows {
+	const char *table;
+	u32 columns, count, capacity;
+	bool has_key; /* in its first column */
+	s64 last_key; /* the highest so far */
+	struct cell *cells;
+	byte_vec bytes;
+	sqlite3_stmt *insert;
+	u32 insert_rows;
+	struct cell *bound; /* to that statement */
+};
+
 struct database {
 	sqlite3 *handle;
 	const char *name; /* for messages */
 	struct timeline *timeline;
+	bool wants_command_line;
 	int err;
-	sqlite3_stmt *inserts[TABLES];
+	struct batch_of_rows batches[TABLES];
 	VEC(bool) written[TABLES]; /* by index, for what is written when first used */
 	s64 last_span, last_point, last_kernel_event;
 };
 
-/* Takes the values of its columns in order. */
+/* Takes the values of its columns in order. A table has one such row at a time. */
 struct row {
-	sqlite3_stmt *insert;
-	int column;
+	struct batch_of_rows *batch;
+	struct cell *next;
 };
 
+void batch_of_rows__init(struct batch_of_rows *batch, sqlite3 *handle, const char *table,
+			 const char *columns);
+void batch_of_rows__free(struct batch_of_rows *batch);
+void database__flush(struct database *db, struct batch_of_rows *batch);
 /* Plays the trace into the tables, which must exist. */
 int database__fill(struct database *db, struct trace_reader *reader);
 
@@ -48,24 +83,25 @@ static inline void database__check(struct database *db, int result)
 
 static inline struct row row__begin(struct database *db, enum table table)
 {
-	return (struct row){ .insert = db->inserts[table] };
+	struct batch_of_rows *batch = &db->batches[table];
+
+	return (struct row){ batch, batch->cells + (size_t)batch->count * batch->columns };
 }
 
 static inline void row__end(struct database *db, struct row *row)
 {
-	if (!db->err)
-		database__check(db, sqlite3_step(row->insert));
-	sqlite3_reset(row->insert);
+	if (unlikely(++row->batch->count == row->batch->capacity))
+		database__flush(db, row->batch);
 }
 
 static inline void row__null(struct row *row)
 {
-	sqlite3_bind_null(row->insert, ++row->column);
+	*row->next++ = (struct cell){ CELL_NULL };
 }
 
 static inline void row__integer(struct row *row, s64 value)
 {
-	sqlite3_bind_int64(row->insert, ++row->column, value);
+	*row->next++ = (struct cell){ CELL_INTEGER, .integer = value };
 }
 
 static inline void row__integer_if(struct row *row, bool is_known, s64 value)
@@ -82,16 +118,20 @@ static inline void row__integer_if(struct row *row, bool is_known, s64 value)
 /* A constant of our own, or NULL. */
 static inline void row__word(struct row *row, const char *word)
 {
-	sqlite3_bind_text(row->insert, ++row->column, word, -1, SQLITE_STATIC);
+	*row->next++ = (struct cell){ word ? CELL_WORD : CELL_NULL, .word = word };
 }
 
 /* Clients refuse text that is not UTF-8. */
 static inline void row__sized_text(struct row *row, const char *text, size_t size)
 {
-	char *valid = xmalloc(size * ESCAPE_MAX_GROWTH + 1);
+	byte_vec *bytes = &row->batch->bytes;
+	char *valid;
 
-	sqlite3_bind_text(row->insert, ++row->column, valid,
-			  (int)(escape_utf8(valid, text, size) - valid), free);
+	vec_reserve(bytes, bytes->count + size * ESCAPE_MAX_GROWTH + 1);
+	valid = (char *)bytes->items + bytes->count;
+	size = escape_utf8(valid, text, size) - valid;
+	*row->next++ = (struct cell){ CELL_TEXT, (int)size, .integer = (s64)bytes->count };
+	bytes->count += size;
 }
 
 static inline void row__text(struct row *row, const char *text)
@@ -121,13 +161,16 @@ static inline void row__value(struct row *row, const struct value *value, u32 po
 		return;
 	}
 	if (value->type == VALUE_BLOB) {
-		sqlite3_bind_blob(row->insert, ++row->column, value->data, (int)value->count,
-				  SQLITE_STATIC);
+		byte_vec *bytes = &row->batch->bytes;
+
+		*row->next++ =
+			(struct cell){ CELL_BLOB, (int)value->count, .integer = (s64)bytes->count };
+		vec_append(bytes, value->data, value->count);
 		return;
 	}
 	number = value__number(value, position);
 	if (number.kind == NUMBER_REAL || (number.kind == NUMBER_UNSIGNED && number.as_signed < 0))
-		sqlite3_bind_double(row->insert, ++row->column, number__to_double(number));
+		*row->next++ = (struct cell){ CELL_REAL, .real = number__to_double(number) };
 	else
 		row__integer(row, number.as_signed);
 }

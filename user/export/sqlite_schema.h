@@ -15,6 +15,7 @@
 	      "parent_id INT, depth INT, start_ns INT, duration_ns INT, self_ns INT, "          \
 	      "running_ns INT, runnable_ns INT, blocked_ns INT, unknown_ns INT, cut TEXT, "     \
 	      "itt_id TEXT, itt_parent_id TEXT")                                                \
+	TABLE(span_causes, "span_id INT, state TEXT, cause TEXT, duration_ns INT")              \
 	TABLE(arguments, "span_id INT, key TEXT, position INT, value")                          \
 	TABLE(counters, "time_ns INT, label_id INT, thread_id INT, value, unit TEXT")           \
 	TABLE(points,                                                                           \
@@ -23,8 +24,10 @@
 	      "size INT")                                                                       \
 	TABLE(point_values, "point_id INT, position INT, x, value")                             \
 	TABLE(states, "thread_id INT, state TEXT, start_ns INT, duration_ns INT, cpu INT, "     \
-		      "reason TEXT, woken_by TEXT, waker_id INT, stack_id INT")                 \
-	TABLE(samples, "time_ns INT, cpu INT, thread_id INT, span_id INT, stack_id INT")        \
+		      "reason TEXT, woken_by TEXT, waker_id INT, stack_id INT, cause TEXT, "    \
+		      "syscall TEXT, object TEXT")                                              \
+	TABLE(samples,                                                                          \
+	      "time_ns INT, cpu INT, thread_id INT, span_id INT, stack_id INT, period_ns INT")  \
 	TABLE(kernel_events, "id INTEGER PRIMARY KEY, time_ns INT, cpu INT, thread_id INT, "    \
 			     "span_id INT, system TEXT, name TEXT, in_interrupt INT")           \
 	TABLE(kernel_fields, "event_id INT, key TEXT, position INT, value")                     \
@@ -35,10 +38,11 @@
 /* Nobody sees the file until it is whole, so it needs no journal. */
 #define SQLITE_OPENING                                                                          \
 	"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;" \
-	"PRAGMA user_version = 1; BEGIN;"
+	"PRAGMA page_size = 16384; PRAGMA user_version = 1; BEGIN;"
 
 #define SQLITE_CLOSING                                                                               \
 	"CREATE INDEX arguments_by_span ON arguments (span_id);"                                     \
+	"CREATE INDEX causes_by_span ON span_causes (span_id);"                                      \
 	"CREATE INDEX states_by_thread ON states (thread_id, start_ns);"                             \
 	"CREATE INDEX stacks_by_id ON stacks (id, depth);"                                           \
 	"CREATE VIEW tasks AS SELECT domain, labels.name, pid, tid, threads.name AS thread, spans.*" \

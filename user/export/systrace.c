@@ -2,7 +2,7 @@
 /* Ftrace text, with ITT events as Android's trace markers. docs/export.md has their grammar. */
 #include <math.h>
 
-#include "analyze/arguments.h"
+#include "analyze/stats/arguments.h"
 #include "export/export.h"
 #include "export/ftrace_lines.h"
 #include "export/reserved.h"

@@ -12,7 +12,7 @@
 const char *span_kind_word(enum span_kind kind)
 {
 	return WORD_FOR(kind, "task", "overlapped", "region", "frame", "event", "mark", "wait",
-			"hold");
+			"hold", "phase");
 }
 
 const char *scope_word(enum scope scope)

@@ -22,6 +22,27 @@ const char *point_detail_word(const struct point *point);
 /* The JSON key for the time spent in a state, such as running_ns. */
 const char *state_time_key(enum thread_state state);
 
+/* Whether it joins two things that an export shows. */
+static inline bool link__is_flow(const struct link *link)
+{
+	return link->from.is_shown && link->to.is_shown && link->from.serial != link->to.serial;
+}
+
+/* The time of a span that went to a reason. Exports list all but plain work and unknown time. */
+static inline s64 span__listed_ns(const struct span *span, enum reason reason)
+{
+	if (reason == REASON_WORK || reason == REASON_UNKNOWN)
+		return 0;
+	if (span->reason_ns)
+		return span->reason_ns[reason];
+	return reason == span->reason ? span->end - span->start : 0;
+}
+
+static inline bool span__may_list_reasons(const struct span *span)
+{
+	return span->reason_ns || span__listed_ns(span, span->reason);
+}
+
 /* The one bit that says why a thread left its CPU, or SWITCH_RUNNABLE. */
 u32 switch_state_reason(u32 state);
 /* As ftrace prints it: R, R+, S, D and so on. */

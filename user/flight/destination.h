@@ -2,11 +2,13 @@
 /* Where a session's chunks go: one file, rotated parts, or a flight buffer and its dumps. */
 #pragma once
 
-#include "analyze/triggers.h"
-#include "record/trace_file.h"
+#include "analyze/stats/triggers.h"
+#include "record/session/hook.h"
+#include "record/session/trace_file.h"
 #include "store/chunk.h"
 
 #define DEFAULT_COOLDOWN (5 * NS_PER_S)
+#define DEFAULT_HOOK_TIMEOUT (30 * NS_PER_S)
 
 struct destination_options {
 	s64 flight_ns; /* at most one of these three is set */
@@ -15,6 +17,8 @@ struct destination_options {
 	u32 keep;
 	trigger_vec triggers;
 	s64 cooldown;
+	struct hook_options on_dump;
+	const char *metrics; /* the path, or NULL */
 };
 
 static inline bool wants_flight(const struct destination_options *options)
@@ -24,8 +28,14 @@ static inline bool wants_flight(const struct destination_options *options)
 
 static inline bool wants_numbered_files(const struct destination_options *options)
 {
-	return options->rotate_bytes || options->triggers.count || options->keep;
+	return options->rotate_bytes || options->triggers.count || options->keep ||
+	       options->on_dump.command;
 }
+
+/* Of dumps, or of rotated parts. */
+struct dump_counts {
+	u64 written, lost, suppressed;
+};
 
 struct destination {
 	int (*write)(void *destination, const struct chunk *chunk);
@@ -34,6 +44,8 @@ struct destination {
 	/* The next two are atomic, since chunks come from any thread. */
 	u64 size;	  /* written or held */
 	s64 requested_at; /* of a SIGUSR2 that has not been answered, or 0 */
+	/* Where to keep a copy of the counts, up to the close; or NULL. */
+	struct dump_counts *counts;
 };
 
 /* The options and the files must outlive the result, which is to be closed even if these fail. */
@@ -46,6 +58,13 @@ int flight__new(const struct destination_options *options, struct trace_files *f
 static inline void destination__set_size(struct destination *destination, u64 size)
 {
 	__atomic_store_n(&destination->size, size, __ATOMIC_RELAXED);
+}
+
+static inline void destination__set_counts(struct destination *destination,
+					   struct dump_counts counts)
+{
+	if (destination->counts)
+		*destination->counts = counts;
 }
 
 /* Whether a SIGUSR2 came before `time`. It then counts as answered. */

@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "flight/single_file.h"
-#include "record/stall_watch.h"
+#include "record/session/stall_watch.h"
 #include "store/builder.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -44,7 +44,9 @@ static int close_file(struct dump *dump)
 		naming_err = err ?: trace_files__number(dump->files, name);
 	else
 		naming_err = dump->writer.size ? trace_files__install(dump->files, name) : err;
-	if (naming_err)
+	if (naming_err && !dump->reason && dump->writer.size)
+		log_note("the trace is in the same folder, as %s", name);
+	else if (naming_err)
 		trace_files__remove(dump->files, name);
 	return err ?: naming_err;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "flight/past.h"
-#include "record/trace_file.h"
+#include "record/session/trace_file.h"
 
 struct dump;
 

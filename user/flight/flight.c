@@ -35,8 +35,8 @@ struct flight {
 	s64 look_back; /* a task that fires began about this much earlier */
 	s64 quiet_until;
 	struct dump *dump; /* that is being written */
-	u64 written, lost;
-	u64 suppressed, suppressed_and_told;
+	struct dump_counts counts;
+	u64 suppressed_and_told;
 	bool has_warned;
 };
 
@@ -59,7 +59,7 @@ static bool on_excess(void *context, const struct excess *excess)
 
 	/* One that is still open gets its turn later. */
 	if (flight->firing.reason || excess->time < flight->quiet_until) {
-		flight->suppressed += !excess->is_open;
+		flight->counts.suppressed += !excess->is_open;
 		return false;
 	}
 	flight->firing = (struct firing){
@@ -78,13 +78,14 @@ static void finish_dump(struct flight *flight)
 	u64 size;
 
 	if (flight->dump)
-		++*(dump__finish(flight->dump, &size) ? &flight->lost : &flight->written);
+		++*(dump__finish(flight->dump, &size) ? &flight->counts.lost
+						      : &flight->counts.written);
 	flight->dump = NULL;
 }
 
 static void start_dump(struct flight *flight, const char *reason, const char *task_fact)
 {
-	u64 untold = flight->suppressed - flight->suppressed_and_told;
+	u64 untold = flight->counts.suppressed - flight->suppressed_and_told;
 	char *fact = xasprintf("trigger=%s", reason);
 
 	finish_dump(flight);
@@ -93,7 +94,7 @@ static void start_dump(struct flight *flight, const char *reason, const char *ta
 				   untold ? xasprintf("%s; suppressed since the last dump: %s",
 						      reason, format_count(untold).text)
 					  : xstrdup(reason));
-	flight->suppressed_and_told = flight->suppressed;
+	flight->suppressed_and_told = flight->counts.suppressed;
 	free(fact);
 }
 
@@ -190,6 +191,8 @@ static int take_round(void *context, struct round *round)
 	*(flight->oldest ? &flight->newest->next : &flight->oldest) = round;
 	flight->newest = round;
 	flight->bytes += round->list.bytes;
+	if (flight->files->is_tentative)
+		return 0;
 	if (flight->dump && dump__is_done(flight->dump))
 		finish_dump(flight);
 	if ((!flight->dump || round->is_last) && is_firing_due(flight, round))
@@ -205,6 +208,7 @@ static int take_round(void *context, struct round *round)
 		/* By the next round another signal may be waiting. */
 		trim(flight);
 	}
+	destination__set_counts(&flight->destination, flight->counts);
 	return 0;
 }
 
@@ -226,17 +230,18 @@ static int close_flight(struct destination *destination, u64 *size)
 	int err = rounds__flush(&flight->rounds);
 
 	finish_dump(flight);
+	destination__set_counts(destination, flight->counts);
 	*size = 0;
-	if (flight->oldest) {
+	if (flight->oldest && !flight->files->is_tentative) {
 		err = dump__finish(dump__start(flight->files, flight->past, flight->oldest,
 					       (const char *[]){ NULL }, NULL),
 				   size);
-		if (flight->triggers || flight->written || flight->lost)
+		if (flight->triggers || flight->counts.written || flight->counts.lost)
 			log_note("dumps: %s written, %s lost, %s suppressed%s",
-				 format_count(flight->written).text,
-				 format_count(flight->lost).text,
-				 format_count(flight->suppressed).text,
-				 flight->suppressed ? " (see --cooldown)" : "");
+				 format_count(flight->counts.written).text,
+				 format_count(flight->counts.lost).text,
+				 format_count(flight->counts.suppressed).text,
+				 flight->counts.suppressed ? " (see --cooldown)" : "");
 	}
 	while (flight->oldest)
 		drop_oldest(flight);

@@ -52,11 +52,11 @@ void past__set_host(struct past *past, const struct chunk *chunk)
 /* What the timeline had no room for is not kept here either. */
 static bool is_over_budget(const struct past *past, const struct record *record)
 {
-	/* A symbol begins as a block of names does. */
-	const struct record_names *names = record__as(record, struct record_names);
+	u8 image = record__layout(record)->image;
 
-	return (record->kind == RECORD_NAMES || record->kind == RECORD_SYMBOL) && names &&
-	       timeline__lacks_names(past->timeline, names->pid, names->image);
+	return image && record__is_whole(record) &&
+	       timeline__lacks_names(past->timeline, record__pid(record),
+				     record__field(record, image));
 }
 
 static void remember_definitions(struct past *past, const struct chunk *chunk)
@@ -95,7 +95,12 @@ void past__add(struct past *past, const struct round *round)
 	timeline__drain(past->timeline);
 	past->time = MAX(past->time, round->complete_until);
 	if (past->time >= past->next_pruning) {
-		definitions__prune(&past->definitions, has_image, past->timeline);
+		struct map held = {};
+
+		timeline__list_blocking_stacks(past->timeline, &held);
+		definitions__prune(&past->definitions, past->time, &held, has_image,
+				   past->timeline);
+		map__free(&held);
 		past->next_pruning = past->time + PRUNE_PERIOD;
 	}
 }

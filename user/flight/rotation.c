@@ -40,6 +40,7 @@ static int rotate(struct rotation *rotation)
 	err = err ?: open_trace_writer(&rotation->writer, files);
 	if (err)
 		return err;
+	destination__set_counts(&rotation->destination, (struct dump_counts){ rotation->parts });
 	err = begin_part(rotation);
 	/* It holds nothing new, and may be too short to open. */
 	if (err)
@@ -63,7 +64,8 @@ static int take_round(void *context, struct round *round)
 	struct chunk_sink sink = trace_writer__sink(&rotation->writer);
 	int err = 0;
 
-	if (!round->is_last && (rotation->is_due || would_overflow(rotation, round)))
+	if (!round->is_last && !rotation->files->is_tentative &&
+	    (rotation->is_due || would_overflow(rotation, round)))
 		err = rotate(rotation);
 	err = err ?: chunk_list__write(&round->list, &sink);
 	past__add(rotation->past, round);

@@ -2,7 +2,7 @@
 /* One file, as a plain recording or one part of a rotated one. */
 #pragma once
 
-#include "record/trace_file.h"
+#include "record/session/trace_file.h"
 #include "store/writer.h"
 
 int open_trace_writer(struct trace_writer *writer, struct trace_files *files);

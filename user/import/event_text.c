@@ -6,8 +6,13 @@
  */
 #include <sched.h>
 
+#include "import/marker_batches.h"
 #include "import/scan.h"
-#include "import/transcript_state.h"
+
+/* Bits of a task's state before Linux 4.14. The lowest four have not changed. */
+#define OLD_DEAD 64
+#define OLD_PARKED 512
+#define OLD_NO_LOAD 1024
 
 static bool scan_tid(char **at, u32 *tid)
 {
@@ -17,7 +22,7 @@ static bool scan_tid(char **at, u32 *tid)
 static const char *end_name(char *name, char *end)
 {
 	*end = '\0';
-	return strcmp(name, "<...>") ? unescape(name) : NULL;
+	return known_name(name);
 }
 
 /* Reads "NAME KEY=TID", by the last such key. Returns what follows, or NULL. */
@@ -43,15 +48,42 @@ static char *read_short_thread(char *text, struct named_thread *thread)
 	return digits == bracket ? at : NULL;
 }
 
+/*
+ * Since Linux 4.14 the number is a switch_state, with one bit at most. Before, it was the task's
+ * own state, or for preemption the bit above all states, which moved from 512 up to 4096. So the
+ * numbers that a recording has shown tell which kind it has.
+ */
+static u32 state_of_number(struct transcript *transcript, u64 number)
+{
+	u32 plain = number & (SWITCH_DEAD - 1);
+
+	if (number & (number - 1)) {
+		transcript->has_old_states = true;
+		if (number & OLD_NO_LOAD)
+			return SWITCH_IDLE;
+		return plain ?: SWITCH_SLEEPING;
+	}
+	if (number >= OLD_PARKED) {
+		transcript->has_old_states = true;
+		transcript->highest_state = MAX(transcript->highest_state, number);
+		return number == transcript->highest_state ? SWITCH_PREEMPTED : SWITCH_PARKED;
+	}
+	/* Threads end far more often than they park, and a dead one gets no state. */
+	if (number == OLD_DEAD)
+		return transcript->has_new_states && !transcript->has_old_states ? SWITCH_PARKED
+										 : SWITCH_DEAD;
+	transcript->has_new_states |= number >= SWITCH_DEAD;
+	return number;
+}
+
 /* `x_state` is what "x" means: dead from a kernel before 4.14, but parked from the plugin. */
-static bool scan_state(char **at, u32 x_state, u32 *state)
+static bool scan_state(struct transcript *transcript, char **at, u32 x_state, u32 *state)
 {
 	static const char letters[] = "SDTtXZPI";
-	u32 number;
 
 	/* As `trace-cmd report -R` has it. */
-	if (scan_u32(at, UINT32_MAX, &number)) {
-		*state = number & (2 * SWITCH_PREEMPTED - 1);
+	if (is_digit(**at)) {
+		*state = state_of_number(transcript, strtoull(*at, at, (*at)[1] == 'x' ? 16 : 10));
 		return true;
 	}
 	if (!**at || **at == ' ')
@@ -73,8 +105,8 @@ static bool scan_state(char **at, u32 x_state, u32 *state)
 	return true;
 }
 
-static bool read_long_switch(char *text, struct named_thread *prev, u32 *state,
-			     struct named_thread *next)
+static bool read_long_switch(struct transcript *transcript, char *text, struct named_thread *prev,
+			     u32 *state, struct named_thread *next)
 {
 	/* The first place that is too far in to be part of a name. */
 	char *middle = strstr(text, " prev_state="), *at;
@@ -85,14 +117,14 @@ static bool read_long_switch(char *text, struct named_thread *prev, u32 *state,
 	*middle = '\0';
 	at = read_thread(text, " prev_pid=", prev);
 	if (!at || !scan_text(&at, " prev_prio=") || !scan_s32(&at, &prev->prio) ||
-	    !scan_text(&at, " prev_state=") || !scan_state(&at, SWITCH_DEAD, state))
+	    !scan_text(&at, " prev_state=") || !scan_state(transcript, &at, SWITCH_DEAD, state))
 		return false;
 	at = read_thread(middle + strlen(" next_comm="), " next_pid=", next);
 	return at && scan_text(&at, " next_prio=") && scan_s32(&at, &next->prio);
 }
 
-static bool read_short_switch(char *text, struct named_thread *prev, u32 *state,
-			      struct named_thread *next)
+static bool read_short_switch(struct transcript *transcript, char *text, struct named_thread *prev,
+			      u32 *state, struct named_thread *next)
 {
 	for (char *arrow = text; (arrow = strstr(arrow, " ==> ")); arrow++) {
 		char *at = memrchr(text, ' ', arrow - text);
@@ -101,7 +133,8 @@ static bool read_short_switch(char *text, struct named_thread *prev, u32 *state,
 			continue;
 		*arrow = '\0';
 		at = read_short_thread(text, prev);
-		return at && scan_text(&at, " ") && scan_state(&at, SWITCH_PARKED, state) &&
+		return at && scan_text(&at, " ") &&
+		       scan_state(transcript, &at, SWITCH_PARKED, state) &&
 		       read_short_thread(arrow + strlen(" ==> "), next);
 	}
 	return false;
@@ -112,8 +145,8 @@ static bool on_switch(struct transcript *transcript, const struct origin *origin
 	struct named_thread prev = {}, next = {};
 	u32 state;
 
-	if (!(scan_text(&text, "prev_comm=") ? read_long_switch : read_short_switch)(text, &prev,
-										     &state, &next))
+	if (!(scan_text(&text, "prev_comm=") ? read_long_switch : read_short_switch)(
+		    transcript, text, &prev, &state, &next))
 		return false;
 	transcript__switch(transcript, origin, &prev, state, &next);
 	return true;
@@ -126,12 +159,13 @@ static bool read_wake(struct transcript *transcript, const struct origin *origin
 	const char *cpu_key = is_long ? " target_cpu=" : " CPU:";
 	struct named_thread woken = {};
 	char *at = is_long ? read_thread(text, " pid=", &woken) : read_short_thread(text, &woken);
-	u32 cpu;
+	u32 cpu = origin->cpu;
 
 	if (!at || (is_long && (!scan_text(&at, " prio=") || !scan_s32(&at, &woken.prio))))
 		return false;
+	/* Old kernels do not tell the CPU. */
 	at = strstr(at, cpu_key);
-	if (!at || !scan_text(&at, cpu_key) || !scan_u32(&at, TRANSCRIPT_MAX_CPUS - 1, &cpu))
+	if (at && (!scan_text(&at, cpu_key) || !scan_u32(&at, TRANSCRIPT_MAX_CPUS - 1, &cpu)))
 		return false;
 	transcript__wake(transcript, origin, stage, &woken, cpu);
 	return true;
@@ -221,6 +255,26 @@ static bool on_rename(struct transcript *transcript, const struct origin *origin
 	return true;
 }
 
+/* A counter of the idle task's, since any thread may be on the CPU that reports it. */
+static bool on_frequency(struct transcript *transcript, const struct origin *origin, char *text)
+{
+	struct marker_event event = { .op = OP_COUNTER, .detail = VALUE_U64, .size = sizeof(u64) };
+	char name[32];
+	u64 khz;
+	u32 cpu;
+
+	if (!scan_text(&text, "state=") || !scan_u64(&text, &khz) ||
+	    !scan_text(&text, " cpu_id=") || !scan_u32(&text, TRANSCRIPT_MAX_CPUS - 1, &cpu))
+		return false;
+	transcript__enter(transcript, origin);
+	snprintf(name, sizeof(name), "CPU %u frequency (kHz)", cpu);
+	event.domain = transcript__name(transcript, 0, NAME_DOMAIN, 0, "power");
+	event.name = transcript__name(transcript, 0, NAME_COUNTER, event.domain, name);
+	event.payload = &khz;
+	transcript__append(transcript, &transcript->idle, origin->time, &event);
+	return true;
+}
+
 static const struct {
 	const char *name;
 	bool (*read)(struct transcript *transcript, const struct origin *origin, char *text);
@@ -234,6 +288,7 @@ static const struct {
 	{ "sched_process_exit", on_exit_event },
 	{ "task_newtask", on_new_task },
 	{ "task_rename", on_rename },
+	{ "cpu_frequency", on_frequency },
 };
 
 /* Returns what was written to trace_marker, or NULL if this is another event. */

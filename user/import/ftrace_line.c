@@ -2,6 +2,8 @@
 /*
  *   [INSTANCE: ]NAME-TID [(PID)] [CPU] [FLAGS] SECONDS: EVENT: TEXT
  *   [INSTANCE: ]NAME-TID CPUFLAGS SECONDS: EVENT: TEXT
+ *
+ * The flags are letters, or from `trace-cmd report -R` a number such as -0x1.
  */
 #include "import/ftrace_line.h"
 
@@ -15,6 +17,9 @@
 #define MIN_FLAGS 4
 #define MAX_FLAGS 7
 #define CONTEXT_FLAG 2
+/* Bits of common_flags. */
+#define FLAG_SOFTIRQ 0x10
+#define FLAGS_HARDIRQ_OR_NMI 0x48
 
 static bool scan_pid_column(char **at, u32 *pid)
 {
@@ -46,6 +51,15 @@ static bool scan_flags(char **at, enum wake_context *context)
 {
 	size_t count = 0;
 
+	if (scan_text(at, "-0x")) {
+		u64 flags = strtoull(*at, at, 16);
+
+		if (flags & FLAGS_HARDIRQ_OR_NMI)
+			*context = WAKE_BY_HARDIRQ;
+		else
+			*context = flags & FLAG_SOFTIRQ ? WAKE_BY_SOFTIRQ : WAKE_BY_THREAD;
+		return true;
+	}
 	while (count <= MAX_FLAGS && (isalnum((u8)(*at)[count]) || (*at)[count] == '.'))
 		count++;
 	if (count < MIN_FLAGS || count > MAX_FLAGS || is_digit(**at) || (*at)[count] != ' ')
@@ -151,7 +165,7 @@ enum ftrace_line_kind ftrace_line__parse(struct ftrace_line *line, char *text)
 	name = skip_instance(&line->origin, text, dash);
 	*dash = '\0';
 	name = skip_spaces(name);
-	line->origin.current.comm = strcmp(name, "<...>") ? unescape(name) : NULL;
+	line->origin.current.comm = known_name(name);
 	split_event(line, at);
 	return kind;
 }

@@ -25,7 +25,11 @@ struct clock_mark {
 struct clock_evidence {
 	enum clock_name clock;
 	VEC(struct clock_mark) marks;
+	bool is_unwanted; /* nothing will align the recording, so its times may be moved */
 };
+
+/* Readers take no later time. A clock that counts from 1970 is beyond it. */
+#define LATEST_TIME (INT64_C(1) << 60)
 
 /*
  * Hands the sink the chunks of a whole trace, in an order that needs a sorter. Their times are on
@@ -35,5 +39,7 @@ struct clock_evidence {
 typedef int importer_fn(const char *path, const char *name, struct chunk_sink sink,
 			struct clock_evidence *evidence);
 
-/* Whether a file that starts with these bytes, of which there are up to 64 KiB, is of a format. */
+#define START_SIZE (64 << 10)
+
+/* Whether a file that starts with these bytes, up to START_SIZE of them, is of a format. */
 typedef bool recognizer_fn(const u8 *start, size_t size);

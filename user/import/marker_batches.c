@@ -113,7 +113,8 @@ static u32 encode(const struct marker_event *event, const u64 *own_time, u64 *wo
 		words[0] = (u64)OP_SHORT_END << EVENT_OP_SHIFT;
 		return 1;
 	}
-	if (!own_time && event->op == OP_TASK_BEGIN && event->domain <= EVENT_MAX_SHORT_DOMAIN) {
+	if (!own_time && event->op == OP_TASK_BEGIN && !event->id && !event->other_id &&
+	    event->domain <= EVENT_MAX_SHORT_DOMAIN) {
 		words[0] = (u64)OP_SHORT_BEGIN << EVENT_OP_SHIFT |
 			   (u64)event->domain << EVENT_DOMAIN_SHIFT |
 			   (u64)event->name << EVENT_NAME_SHIFT;
@@ -129,6 +130,11 @@ static u32 encode(const struct marker_event *event, const u64 *own_time, u64 *wo
 		memcpy(&words[count], event->id, sizeof(*event->id));
 		count += sizeof(*event->id) / 8;
 	}
+	if (event->other_id) {
+		flags |= EVENT_HAS_OTHER;
+		memcpy(&words[count], event->other_id, sizeof(*event->other_id));
+		count += sizeof(*event->other_id) / 8;
+	}
 	if (size) {
 		words[count + WORDS_FOR(size) - 1] = 0;
 		memcpy(&words[count], event->payload, size);
@@ -141,7 +147,7 @@ static u32 encode(const struct marker_event *event, const u64 *own_time, u64 *wo
 void transcript__append(struct transcript *transcript, struct known_thread *thread, u64 time,
 			const struct marker_event *event)
 {
-	u64 words[6 + WORDS_FOR(EVENT_MAX_PAYLOAD)];
+	u64 words[9 + WORDS_FOR(EVENT_MAX_PAYLOAD)];
 	/* A thread's events are in order, so one that is not keeps its time as a supplied one. */
 	u32 count = encode(event, time < thread->last_marker ? &time : NULL, words);
 	struct record_batch *batch;
@@ -154,4 +160,58 @@ void transcript__append(struct transcript *transcript, struct known_thread *thre
 	batch->head.time = thread->last_marker;
 	batch->count++;
 	thread->sequence++;
+}
+
+void transcript__cut_tasks(struct transcript *transcript, struct known_thread *thread, u64 time)
+{
+	const struct marker_event nothing = { .op = OP_TRACK };
+
+	/* A gap cuts the open tasks at the thread's last event, so there has to be one now. */
+	transcript__append(transcript, thread, time, &nothing);
+	thread->sequence++;
+	transcript__append(transcript, thread, time, &nothing);
+}
+
+static void add_record(struct transcript *transcript, const struct record *record)
+{
+	if (!transcript->error)
+		transcript->error = chunk_builder__add(&transcript->batches.chunks, record);
+}
+
+static void add_long_name(struct transcript *transcript, const struct record_task *task,
+			  const char *text, u32 flags)
+{
+	struct record_thread_name name = { .head = { RECORD_HEAD(RECORD_THREAD_NAME, name),
+						     task->head.tid, task->head.time },
+					   .pid = task->pid,
+					   .flags = flags };
+
+	memcpy(name.name, text, strnlen(text, sizeof(name.name)));
+	if (*text)
+		add_record(transcript, &name.head);
+}
+
+void transcript__begin_thread(struct transcript *transcript, struct known_thread *thread, u64 time,
+			      const char *name, const char *process_name)
+{
+	const struct known_thread *known = map__get(&transcript->threads, thread->tid);
+	const char *comm = known && *known->comm ? known->comm : *name ? name : process_name;
+	struct record_task task = { .head = { RECORD_HEAD(RECORD_EXISTS, task), thread->tid, time },
+				    .pid = thread->pid,
+				    .flags = TASK_IS_TARGET };
+
+	/* The records of a chunk are in order of time. */
+	if (!transcript->error)
+		transcript->error = marker_batches__flush(&transcript->batches);
+	transcript->has_targets = true;
+	thread->losses_seen = transcript->losses;
+	memcpy(task.comm, comm, strnlen(comm, COMM_SIZE - 1));
+	/* A definition precedes even the first event, but would be a second thread before a fork.
+	 */
+	if (known && known->is_forked)
+		add_record(transcript, &task.head);
+	else if (!transcript->error)
+		transcript->error = chunk_builder__add(&transcript->definitions, &task.head);
+	add_long_name(transcript, &task, process_name, NAMES_THE_PROCESS);
+	add_long_name(transcript, &task, name, 0);
 }

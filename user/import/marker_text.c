@@ -131,14 +131,10 @@ static void begin_task(const struct marker *marker)
 /* Nothing, or NAME|ARGUMENTS|DOMAIN with any part missing */
 static void end_task(const struct marker *marker)
 {
-	if (marker->count < 2 || !add_arguments(marker, marker->fields[1])) {
+	if (marker->count >= 2 && add_arguments(marker, marker->fields[1]))
+		transcript__cut_tasks(marker->transcript, marker->thread, marker->time);
+	else
 		append(marker, (struct marker_event){ .op = OP_TASK_END });
-		return;
-	}
-	/* A gap cuts the open tasks at the thread's last event, so there has to be one now. */
-	set_track(marker, NULL);
-	marker->thread->sequence++;
-	set_track(marker, NULL);
 }
 
 /* The same in every run, unlike hash_bytes(), since ids are shown. */
@@ -219,21 +215,6 @@ static void add_instant(const struct marker *marker, size_t first)
 
 	event.detail = SCOPE_THREAD;
 	append(marker, event);
-}
-
-/* Returns the value's type, or VALUE_BLOB if it is no number. */
-static enum value_type parse_number(const char *text, u64 *bits)
-{
-	char *end;
-	double real;
-
-	errno = 0;
-	*bits = *text == '-' ? (u64)strtoll(text, &end, 10) : strtoull(text, &end, 10);
-	if (end != text && !*end && !errno)
-		return *text == '-' ? VALUE_S64 : VALUE_U64;
-	real = strtod(text, &end);
-	memcpy(bits, &real, sizeof(real));
-	return end != text && !*end ? VALUE_DOUBLE : VALUE_BLOB;
 }
 
 /* NAME|VALUE, or NAME|VALUE|DOMAIN */
@@ -333,7 +314,7 @@ bool transcript__marker(struct transcript *transcript, const struct origin *orig
 
 	if (read_clock_mark(transcript, origin, text))
 		return true;
-	if (!*text || !strchr("BESFGHCIN", *text) || !thread->tid)
+	if (!*text || !strchr("BESFGHCIN", *text) || (!thread->tid && *text != 'C'))
 		return false;
 	if (scan_text(&at, "|") && !scan_u32(&at, TRANSCRIPT_MAX_TID, &pid) && *text != 'E')
 		return false;
@@ -343,6 +324,10 @@ bool transcript__marker(struct transcript *transcript, const struct origin *orig
 		marker.fields[marker.count] =
 			marker.count + 1 < MAX_FIELDS ? strsep(&at, "|") : strsep(&at, "");
 	/* The kernel's word counts for more: a program knows only its pid in its own namespace. */
+	if (!thread->tid) {
+		marker.thread = &transcript->idle;
+		return interpret(&marker, *text);
+	}
 	if (!thread->pid && pid) {
 		thread->pid = pid;
 		thread->is_news = true;

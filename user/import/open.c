@@ -4,21 +4,19 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "import/chrome_json.h"
 #include "import/folder.h"
+#include "import/foreign.h"
 #include "import/ftrace_text.h"
 #include "import/packed_input.h"
 #include "import/perf_data.h"
 #include "import/perf_script.h"
+#include "import/seapi_folder.h"
 #include "import/trace_dat.h"
 #include "store/sorter.h"
 #include "store/writer.h"
 #include "util/file.h"
 #include "util/log.h"
-
-#define START_SIZE (64 << 10)
-/* How far gzip data may unpack: a trace is compressed already, and a text shrinks some 20 times. */
-#define MAX_UNPACKED_TRACE(packed) ((1U << 20) + 16 * (packed))
-#define MAX_UNPACKED_OTHER(packed) ((64U << 20) + 200 * (packed))
 
 struct format {
 	recognizer_fn *recognize;
@@ -35,6 +33,7 @@ static const struct format formats[] = {
 	{ is_seatrace_file, NULL },
 	{ is_trace_dat, import_trace_dat },
 	{ is_perf_data, import_perf_data },
+	{ is_json, import_chrome_json },
 	{ is_perf_script, import_perf_script },
 	{ is_ftrace_text, import_ftrace_text },
 };
@@ -48,87 +47,44 @@ static const struct format *recognize(const u8 *start, size_t size)
 	return NULL;
 }
 
-static int not_a_trace(const char *name)
+static enum content content_of(const u8 *start, size_t size)
 {
-	return fail(
-		EINVAL,
-		"%s is not a seatrace trace, nor a recording of ftrace or perf; make one with 'seatrace record'",
-		name);
+	const struct format *format = recognize(start, size);
+
+	if (!format)
+		return CONTENT_UNKNOWN;
+	if (format->recognize == is_json && !memmem(start, size, "\"ph\"", 4))
+		return CONTENT_ANY_JSON;
+	return format->import ? CONTENT_OTHER_RECORDING : CONTENT_TRACE;
 }
 
-static int copy_failure(const char *name, int error)
-{
-	return fail(error,
-		    "cannot copy %s to a temporary file: %s; check TMPDIR and its free space", name,
-		    strerror(error));
-}
-
-static int copy_unpacked(struct packed_input *in, int out, const char *name)
-{
-	const struct format *format = NULL;
-	u64 total = 0;
-	size_t got;
-	int err;
-
-	while ((got = packed_input__read(in))) {
-		/* What is no trace may also have no end. */
-		format = format ?: recognize(in->unpacked, got);
-		if (!format && in->flaw)
-			break;
-		if (!format)
-			return not_a_trace(name);
-		total += got;
-		if (total > (format->import ? MAX_UNPACKED_OTHER(in->taken)
-					    : MAX_UNPACKED_TRACE(in->taken)))
-			return fail(
-				EFBIG,
-				"%s unpacks to more than a recording of its size does, and is refused; if you trust it, unpack it with gunzip",
-				name);
-		err = write_fully(out, in->unpacked, got);
-		if (err)
-			return copy_failure(name, -err);
-	}
-	if (in->read_error)
-		return fail(in->read_error, "cannot read %s: %s", name, strerror(in->read_error));
-	if (in->flaw && !format)
-		return fail(EINVAL, "cannot unpack %s: its gzip data is damaged; copy it again",
-			    name);
-	if (in->flaw)
-		log_warning("%s: its gzip data is %s. What could be unpacked is used", name,
-			    in->flaw);
-	return 0;
-}
-
-/* Trades `fd` for that of a plain copy. Every format is read more than once, or out of order. */
-static int unpack(int fd, const char *name)
-{
-	int copy = open_temporary_file(), err;
-	struct packed_input in;
-
-	packed_input__init(&in, fd);
-	err = copy < 0 ? copy_failure(name, -copy) : copy_unpacked(&in, copy, name);
-	packed_input__deinit(&in);
-	close(fd);
-	if (err)
-		close_fd(&copy);
-	return err ?: copy;
-}
-
+/* Every format is read more than once, or out of order, so it must be in a plain file. */
 static bool needs_unpacking(int fd, const struct stat *status)
 {
-	u8 start[2];
+	u8 start[START_SIZE];
+	ssize_t got;
 
-	return !S_ISREG(status->st_mode) ||
-	       (pread_fully(fd, start, 2, 0) == 2 && is_gzip(start, 2));
+	if (!S_ISREG(status->st_mode))
+		return true;
+	got = pread_fully(fd, start, sizeof(start), 0);
+	return got >= 0 && !recognize(start, got);
+}
+
+/* A trace without its last chunk reads as incomplete. */
+static int write_all_but_end(void *sink, const struct chunk *chunk)
+{
+	return chunk->header.kind == CHUNK_END ? 0 : chunk_sink__write(sink, chunk);
 }
 
 /* Returns the descriptor of a trace that has no name. */
-static int convert(const char *path, const char *name, importer_fn *import,
+static int convert(const char *path, const char *name, importer_fn *import, bool is_cut,
 		   struct clock_evidence *evidence)
 {
 	struct trace_writer writer = { .fd = open_temporary_file(),
 				       .name = "a temporary file",
 				       .advice = "check TMPDIR and its free space" };
+	struct chunk_sink whole = trace_writer__sink(&writer);
+	struct chunk_sink cut = { .write = write_all_but_end, .context = &whole };
 	struct sorter *sorter = NULL;
 	int err;
 
@@ -137,7 +93,7 @@ static int convert(const char *path, const char *name, importer_fn *import,
 			    strerror(-writer.fd), writer.advice);
 	err = sorter__new(&sorter);
 	err = err ?: import(path, name, sorter__sink(sorter), evidence);
-	err = err ?: sorter__write(sorter, trace_writer__sink(&writer));
+	err = err ?: sorter__write(sorter, is_cut ? cut : whole);
 	sorter__free(sorter);
 	if (err)
 		close_fd(&writer.fd);
@@ -145,7 +101,8 @@ static int convert(const char *path, const char *name, importer_fn *import,
 }
 
 /* Trades `fd` for that of a trace. `path` is NULL for a file that has none. */
-static int convert_file(int fd, const char *path, const char *name, struct clock_evidence *evidence)
+static int convert_file(int fd, const char *path, const char *name, bool is_cut,
+			struct clock_evidence *evidence)
 {
 	u8 start[START_SIZE];
 	ssize_t got = pread_fully(fd, start, sizeof(start), 0);
@@ -159,22 +116,24 @@ static int convert_file(int fd, const char *path, const char *name, struct clock
 	if (got < 0) {
 		trace = fail((int)-got, "cannot read %s: %s", name, strerror((int)-got));
 	} else if (!format) {
-		trace = not_a_trace(name);
+		trace = refuse_foreign_file(name, start, got);
 	} else {
 		char own_path[32];
 
 		/* Importers take paths, because libtracecmd does. */
 		snprintf(own_path, sizeof(own_path), "/proc/self/fd/%d", fd);
 		lseek(fd, 0, SEEK_SET);
-		trace = convert(path ?: own_path, name, format->import, evidence);
+		trace = convert(path ?: own_path, name, format->import, is_cut, evidence);
 	}
 	close(fd);
 	return trace;
 }
 
-static int import_monotonic_folder(const char *path, const char *name, struct chunk_sink sink,
-				   struct clock_evidence *evidence)
+static int import_any_folder(const char *path, const char *name, struct chunk_sink sink,
+			     struct clock_evidence *evidence)
 {
+	if (is_seapi_folder(path))
+		return import_seapi_folder(path, name, sink, evidence);
 	evidence->clock = CLOCK_NAME_MONOTONIC;
 	return import_folder(path, sink);
 }
@@ -182,6 +141,7 @@ static int import_monotonic_folder(const char *path, const char *name, struct ch
 static int open_trace_file(const char *path, const char *name, struct clock_evidence *evidence)
 {
 	int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	bool is_cut = false;
 	struct stat status;
 
 	if (fd < 0)
@@ -192,14 +152,17 @@ static int open_trace_file(const char *path, const char *name, struct clock_evid
 		bool is_folder = path && !isatty(fd);
 
 		close(fd);
-		return is_folder ? convert(path, name, import_monotonic_folder, evidence)
-				 : not_a_trace(name);
+		return is_folder ? convert(path, name, import_any_folder, false, evidence)
+				 : refuse_foreign_file(name, (const u8 *)"", 0);
 	}
 	if (needs_unpacking(fd, &status)) {
-		fd = unpack(fd, name);
+		int copy = unpack_input(fd, name, content_of, &is_cut);
+
+		close(fd);
+		fd = copy;
 		path = NULL;
 	}
-	return fd < 0 ? fd : convert_file(fd, path, name, evidence);
+	return fd < 0 ? fd : convert_file(fd, path, name, is_cut, evidence);
 }
 
 int open_with_evidence(const char *path, struct trace_reader **reader,
@@ -207,7 +170,7 @@ int open_with_evidence(const char *path, struct trace_reader **reader,
 {
 	bool is_stdin = !strcmp(path, "-");
 	const char *name = is_stdin ? "standard input" : path;
-	struct clock_evidence unwanted = {};
+	struct clock_evidence unwanted = { .is_unwanted = true };
 	int fd = open_trace_file(is_stdin ? NULL : path, name, evidence ?: &unwanted);
 
 	vec_free(&unwanted.marks);

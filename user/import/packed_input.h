@@ -1,29 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Input that may be gzip data. zlib's own reader cannot tell how much it has taken from a pipe. */
+/* Makes a plain file of input that is compressed, in an archive, or in a pipe. */
 #pragma once
 
-#include <zlib.h>
+#include "import/importer.h"
 
-#include "util/base.h"
-
-#define PACKED_BLOCK_SIZE (64 << 10)
-
-struct packed_input {
-	int fd; /* borrowed */
-	z_stream stream;
-	u64 taken; /* from `fd` */
-	bool is_gzip;
-	bool is_between_members;
-	bool is_over;
-	int read_error;
-	const char *flaw; /* of the gzip data, or NULL */
-	u8 buffer[PACKED_BLOCK_SIZE];
-	u8 unpacked[PACKED_BLOCK_SIZE];
+enum content {
+	CONTENT_UNKNOWN,
+	CONTENT_TRACE,
+	CONTENT_OTHER_RECORDING,
+	CONTENT_ANY_JSON, /* whose start has no event */
 };
 
-bool is_gzip(const u8 *start, size_t size);
+/* Tells what a file is that starts with these bytes, of which there are up to START_SIZE. */
+typedef enum content content_fn(const u8 *start, size_t size);
 
-void packed_input__init(struct packed_input *in, int fd);
-void packed_input__deinit(struct packed_input *in);
-/* Fills `unpacked`, all of it but at the end. Returns how much it holds. */
-size_t packed_input__read(struct packed_input *in);
+/*
+ * Returns the descriptor of a temporary copy, or a negative errno. Of an archive it takes the one
+ * member that is a recording. Of any other unknown content it copies only the start.
+ */
+int unpack_input(int fd, const char *name, content_fn *content_of, bool *is_cut);

@@ -115,7 +115,7 @@ int import_perf_data(const char *path, const char *name, struct chunk_sink sink,
 			    "cannot make a temporary file to read %s: %s; check TMPDIR",
 			    decoding.name, strerror(-decoding.messages_fd));
 	text_name = xasprintf("what 'perf script' makes of %s", decoding.name);
-	script = perf_script__new(decoding.name, sink);
+	script = perf_script__new(decoding.name, sink, evidence);
 	err = start_perf(&decoding, path);
 	if (!err) {
 		err = perf_script__read(script, decoding.text_fd, text_name);
@@ -125,7 +125,7 @@ int import_perf_data(const char *path, const char *name, struct chunk_sink sink,
 		}
 	}
 	err = err ?: finish_perf(&decoding);
-	err = err ?: perf_script__finish(script, perf_data_total_loss(path), evidence);
+	err = err ?: perf_script__finish(script, perf_data_total_loss(path));
 	perf_script__free(script);
 	free(text_name);
 	close_fd(&decoding.text_fd);

@@ -230,7 +230,7 @@ static u32 next_tid_of(char *text)
 	return at && scan_u32(&at, TRANSCRIPT_MAX_TID, &tid) ? tid : 0;
 }
 
-static void note_switch(struct perf_sched_text *sched, const struct origin *origin, char *text)
+static void note_switch(struct perf_sched_text *sched, const struct origin *origin, u32 next_tid)
 {
 	bool is_idle = !origin->current.tid && origin->current.comm;
 
@@ -239,18 +239,22 @@ static void note_switch(struct perf_sched_text *sched, const struct origin *orig
 	if (move(sched, origin->current.tid, origin->cpu, PLACE_OFF_CPU) == PLACE_OFF_CPU &&
 	    origin->current.tid)
 		sched->missed_arrivals++;
-	move(sched, next_tid_of(text), origin->cpu, PLACE_ON_CPU);
+	move(sched, next_tid, origin->cpu, PLACE_ON_CPU);
 }
 
 bool perf_sched_text__tracepoint(struct perf_sched_text *sched, const struct origin *origin,
 				 const char *system, const char *name, char *text)
 {
+	u32 next_tid = next_tid_of(text);
+
 	if (sched->has_comm_records &&
 	    (!strcmp(name, "sched_process_exec") || !strcmp(name, "task_rename")))
 		return true;
+	if (!transcript__event(sched->transcript, origin, system, name, text))
+		return false;
 	if (!strcmp(name, "sched_switch"))
-		note_switch(sched, origin, text);
-	return transcript__event(sched->transcript, origin, system, name, text);
+		note_switch(sched, origin, next_tid);
+	return true;
 }
 
 const char *perf_sched_text__scope(const struct perf_sched_text *sched,

@@ -3,9 +3,11 @@
 
 #include <fcntl.h>
 
+#include "import/ftrace_line.h"
 #include "import/perf_sched_text.h"
 #include "import/perf_stack.h"
 #include "import/scan.h"
+#include "import/skipped_lines.h"
 #include "import/text_lines.h"
 #include "store/builder.h"
 #include "util/log.h"
@@ -18,23 +20,26 @@
 
 struct perf_script {
 	const char *name;
-	struct clock_evidence evidence;
+	struct clock_evidence *evidence;
 	struct transcript *transcript;
 	struct perf_header header;
 	struct perf_sched_text sched;
 	int error;
-	bool is_cut;
+	bool is_damaged;
+	struct skipped_lines skipped;
 
 	/* The latest event, whose frames follow on lines of their own. */
 	struct origin origin;
 	enum record_kind stack_kind; /* 0 if they are of no use */
 	bool may_have_frames;
+	bool is_after_blank; /* a blank line has ended them */
 	struct perf_stack stack;
 
 	enum perf_timer timer; /* the event whose samples are kept */
 	u32 hz;		       /* as its period has it */
 	struct map last_samples;
 	VEC(u64) gaps;
+	u64 threadless_samples;
 	u64 samples_left_out;
 	char *event_left_out;
 };
@@ -48,12 +53,14 @@ static void define(void *context, const struct record *record)
 			chunk_builder__add(transcript__definitions(script->transcript), record);
 }
 
-struct perf_script *perf_script__new(const char *recording_name, struct chunk_sink sink)
+struct perf_script *perf_script__new(const char *recording_name, struct chunk_sink sink,
+				     struct clock_evidence *evidence)
 {
 	struct perf_script *script = xcalloc(1, sizeof(*script));
 
 	script->name = recording_name;
-	script->transcript = script->sched.transcript = transcript__new(sink, &script->evidence);
+	script->evidence = evidence;
+	script->transcript = script->sched.transcript = transcript__new(sink, evidence);
 	script->stack.writer = (struct stack_writer){ .define = define, .context = script };
 	return script;
 }
@@ -66,7 +73,6 @@ void perf_script__free(struct perf_script *script)
 	stack_writer__deinit(&script->stack.writer);
 	map__free_values(&script->last_samples);
 	vec_free(&script->gaps);
-	vec_free(&script->evidence.marks);
 	free(script->event_left_out);
 	free(script);
 }
@@ -118,12 +124,17 @@ static void read_sample(struct perf_script *script, const struct perf_line *line
 		script->event_left_out = script->event_left_out ?: xstrdup(line->event);
 		return;
 	}
-	if (!origin->current.tid)
+	if (line->tid == PERF_NO_ID) {
+		script->threadless_samples++;
 		return;
+	}
 	script->hz = script->hz ?: perf_timer__hz(timer, line->period);
-	note_gap(script, origin);
-	transcript__describe(script->transcript, &origin->current,
-			     !perf_header__is_system_wide(&script->header));
+	/* Those of the idle task stay too: they hold the interrupts that came while it ran. */
+	if (line->tid) {
+		note_gap(script, origin);
+		transcript__describe(script->transcript, &origin->current,
+				     !perf_header__is_system_wide(&script->header));
+	}
 	script->stack_kind = RECORD_SAMPLE;
 	if (perf_frame__parse(&frame, line->rest))
 		perf_stack__add(&script->stack, &frame);
@@ -160,7 +171,7 @@ static u32 id_or_zero(u32 id)
 /* This and the next return what is wrong with the line, or NULL. */
 static const char *read_event(struct perf_script *script, struct perf_line *line)
 {
-	struct origin origin = { .time = line->time,
+	struct origin origin = { .time = transcript__time(script->transcript, line->time),
 				 .resolution = line->resolution,
 				 .cpu = line->cpu == PERF_NO_ID ? CHUNK_NO_CPU : line->cpu,
 				 .current = { id_or_zero(line->tid), id_or_zero(line->pid),
@@ -168,14 +179,14 @@ static const char *read_event(struct perf_script *script, struct perf_line *line
 				 .context = WAKE_BY_UNKNOWN };
 	const char *name = tracepoint_name(line->event), *fault = NULL;
 
+	end_event(script);
+	script->may_have_frames = true;
 	if (origin.current.tid > TRANSCRIPT_MAX_TID || origin.current.pid > TRANSCRIPT_MAX_TID ||
 	    id_or_zero(line->cpu) >= TRANSCRIPT_MAX_CPUS)
 		return "its thread or CPU has a number that Linux does not give";
-	end_event(script);
 	script->origin = origin;
 	script->origin.current.comm = NULL;
 	script->stack.writer.time = origin.time;
-	script->may_have_frames = true;
 	if (scan_text(&line->rest, "PERF_RECORD_")) {
 		if (!perf_sched_text__record(&script->sched, &origin, line->rest))
 			fault = "the fields of its record are not as perf prints them";
@@ -189,7 +200,9 @@ static const char *read_event(struct perf_script *script, struct perf_line *line
 	} else {
 		read_sample(script, line, &origin);
 	}
-	script->sched.last_time = MAX(script->sched.last_time, origin.time);
+	if (!fault)
+		script->sched.last_time = MAX(script->sched.last_time, origin.time);
+	script->is_damaged |= !!fault;
 	return fault;
 }
 
@@ -203,11 +216,22 @@ static bool is_source_line(const char *text)
 		(colon && (is_digit(colon[1]) || colon[1] == '?')));
 }
 
+/* Whether some word is the name of an event that samples by time, such as "cpu-clock:". */
+static bool names_timer(const char *text)
+{
+	for (text = skip_spaces(text); *text; text = skip_spaces(text + strcspn(text, " \t")))
+		if (perf_timer__of(text) && text[strcspn(text, " \t") - 1] == ':')
+			return true;
+	return false;
+}
+
 static const char *read_line(struct perf_script *script, char *text)
 {
+	bool is_after_blank = script->is_after_blank;
 	struct perf_frame frame;
 	struct perf_line line;
 
+	script->is_after_blank = !*text;
 	if (!*text)
 		return NULL;
 	if (strchr(text, '\r'))
@@ -230,6 +254,13 @@ static const char *read_line(struct perf_script *script, char *text)
 	}
 	if (script->may_have_frames && is_source_line(text))
 		return NULL;
+	/* It may have been an event, whose frames must not go to the one before. */
+	if (is_after_blank || names_timer(text)) {
+		end_event(script);
+		script->may_have_frames = true;
+	}
+	if (names_timer(text))
+		return "its sample has no time or no thread, which 'perf record -T' records";
 	return "it is neither an event with the fields 'tid' and 'time', nor a frame with 'ip'";
 }
 
@@ -243,18 +274,23 @@ static int read_lines(struct perf_script *script, struct text_lines *lines, cons
 		const char *fault =
 			line.has_nul ? "it has a NUL byte" : read_line(script, line.text);
 
-		if (fault && (!line.is_unended || !script->sched.last_time))
-			return fail(EINVAL, "%s, line %" PRIu64 ": %s; " ADVICE, name, line.number,
-				    fault);
 		if (fault)
-			log_warning("%s is cut off in line %" PRIu64 "; what comes before is used",
-				    name, line.number);
-		script->is_cut = fault;
+			skipped_lines__add(&script->skipped, line.number,
+					   line.is_unended && script->sched.last_time
+						   ? "the file ends in the middle of it"
+						   : fault);
+		script->is_damaged |= fault && line.is_unended;
 		script->error = script->error ?: transcript__error(script->transcript);
 		if (script->error)
 			return script->error;
 	}
-	return result ? fail(-result, "cannot read %s: %s", name, strerror(-result)) : 0;
+	if (result)
+		return fail(-result, "cannot read %s: %s", name, strerror(-result));
+	if (script->skipped.count && !script->sched.last_time)
+		return fail(EINVAL, "%s, line %" PRIu64 ": %s; " ADVICE, name,
+			    script->skipped.first[0].number, script->skipped.first[0].why);
+	skipped_lines__warn(&script->skipped, name);
+	return 0;
 }
 
 int perf_script__read(struct perf_script *script, int fd, const char *text_name)
@@ -313,13 +349,14 @@ static int write_facts(struct perf_script *script)
 	for (size_t i = 0; i < ARRAY_SIZE(given); i++)
 		if (given[i][1])
 			facts[count++] = xasprintf("%s=%s", given[i][0], given[i][1]);
-	err = transcript__finish(script->transcript, (const char *const *)facts, !script->is_cut);
+	err = transcript__finish(script->transcript, (const char *const *)facts,
+				 !script->is_damaged);
 	while (count)
 		free(facts[--count]);
 	return err;
 }
 
-int perf_script__finish(struct perf_script *script, u64 total_loss, struct clock_evidence *evidence)
+int perf_script__finish(struct perf_script *script, u64 total_loss)
 {
 	end_event(script);
 	perf_sched_text__settle_loss(&script->sched, total_loss);
@@ -332,13 +369,14 @@ int perf_script__finish(struct perf_script *script, u64 total_loss, struct clock
 			"of one of cycles, cpu-clock and task-clock are taken as time",
 			script->name, format_count(script->samples_left_out).text,
 			script->event_left_out);
-	evidence->clock = script->header.clock;
-	vec_for_each(mark, &script->evidence.marks)
-		vec_push(&evidence->marks, *mark);
+	if (script->threadless_samples)
+		log_warning("%s: %s samples are left out, since perf does not tell their thread",
+			    script->name, format_count(script->threadless_samples).text);
+	script->evidence->clock = script->header.clock;
 	return script->error ?: write_facts(script);
 }
 
-/* Whether the first line that is no comment is an event, or a comment before it is perf's. */
+/* Whether some line is perf's, before any is ftrace's. */
 bool is_perf_script(const u8 *start, size_t size)
 {
 	FILE *stream = size ? fmemopen((void *)start, size, "r") : NULL;
@@ -350,13 +388,15 @@ bool is_perf_script(const u8 *start, size_t size)
 	if (!stream)
 		return false;
 	lines = text_lines__new(stream);
-	while (!is_found && text_lines__next(lines, &line) > 0) {
+	while (!is_found && text_lines__next(lines, &line) > 0 && !line.has_nul) {
+		struct ftrace_line other;
+
 		is_found = scan_text(&line.text, "# perf version : ") ||
-			   scan_text(&line.text, "# captured on");
-		if (!is_found && *line.text && *line.text != '#') {
-			is_found = perf_line__parse(&event, line.text);
+			   scan_text(&line.text, "# captured on") ||
+			   (*line.text != '#' && perf_line__parse(&event, line.text));
+		if (is_found || *line.text == '<' || ftrace_line__parse(&other, line.text))
 			break;
-		}
+		is_found = *line.text != '#' && names_timer(line.text);
 	}
 	text_lines__free(lines);
 	fclose(stream);
@@ -371,8 +411,8 @@ int import_perf_script(const char *path, const char *name, struct chunk_sink sin
 
 	if (fd < 0)
 		return fail(errno, "cannot open %s: %s", name, strerror(errno));
-	script = perf_script__new(name, sink);
-	err = perf_script__read(script, fd, name) ?: perf_script__finish(script, 0, evidence);
+	script = perf_script__new(name, sink, evidence);
+	err = perf_script__read(script, fd, name) ?: perf_script__finish(script, 0);
 	perf_script__free(script);
 	close(fd);
 	return err;

@@ -10,9 +10,9 @@ importer_fn import_perf_script;
 /* The same in steps, for text that comes from a pipe. Messages use the names. */
 struct perf_script;
 
-struct perf_script *perf_script__new(const char *recording_name, struct chunk_sink sink);
+struct perf_script *perf_script__new(const char *recording_name, struct chunk_sink sink,
+				     struct clock_evidence *evidence);
 void perf_script__free(struct perf_script *script);
 int perf_script__read(struct perf_script *script, int fd, const char *text_name);
 /* `total_loss` is perf's own count of lost events, or 0 if that is not known. */
-int perf_script__finish(struct perf_script *script, u64 total_loss,
-			struct clock_evidence *evidence);
+int perf_script__finish(struct perf_script *script, u64 total_loss);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "import/perf_stack.h"
 
+#include "symbols/demangle.h"
+
 #define UNKNOWN "[unknown]"
 
 static u32 unknown_frame(struct stack_writer *writer)
@@ -22,8 +24,12 @@ static u32 user_frame(struct stack_writer *writer, const struct perf_frame *fram
 	char *name;
 	u32 id;
 
-	if (*frame->function)
-		return stack_writer__frame(writer, frame->function, module, 0, 0);
+	if (*frame->function) {
+		name = demangle(xstrdup(frame->function));
+		id = stack_writer__frame(writer, name, module, 0, 0);
+		free(name);
+		return id;
+	}
 	if (!*frame->module)
 		return unknown_frame(writer);
 	/* With its address, code in no file may yet be named by the ITT JIT API. */

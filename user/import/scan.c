@@ -66,6 +66,31 @@ bool scan_seconds(char **at, u64 *ns, u32 *resolution)
 	return true;
 }
 
+enum loss_kind scan_loss_kind(char **at)
+{
+	static const char *const kinds[LOSS_KINDS] = { "itt",	 "sched", "process",
+						       "unread", "stack", "tracepoint" };
+	enum loss_kind kind = 0;
+
+	while (kind < LOSS_KINDS && !(kinds[kind] && scan_text(at, kinds[kind])))
+		kind++;
+	return kind;
+}
+
+enum value_type parse_number(const char *text, u64 *bits)
+{
+	char *end;
+	double real;
+
+	errno = 0;
+	*bits = *text == '-' ? (u64)strtoll(text, &end, 10) : strtoull(text, &end, 10);
+	if (end != text && !*end && !errno)
+		return *text == '-' ? VALUE_S64 : VALUE_U64;
+	real = strtod(text, &end);
+	memcpy(bits, &real, sizeof(real));
+	return end != text && !*end ? VALUE_DOUBLE : VALUE_BLOB;
+}
+
 char *find_last(char *text, const char *wanted)
 {
 	size_t length = strlen(wanted);
@@ -127,4 +152,11 @@ char *unescape(char *text)
 	}
 	*to = '\0';
 	return text;
+}
+
+char *known_name(char *name)
+{
+	if (*name == '<' && !strcmp(name + 1 + strspn(name + 1, ".0123456789"), ">"))
+		return NULL;
+	return unescape(name);
 }

@@ -3,6 +3,7 @@
 
 #include <iconv.h>
 
+#define UTF8_MARK "\xef\xbb\xbf"
 #define BLOCK_SIZE (64 << 10)
 /* Two bytes of UTF-16 make up to three of UTF-8. */
 #define MAX_DECODED_BLOCK (BLOCK_SIZE / 2 * 3)
@@ -107,7 +108,7 @@ static void make_line(struct text_lines *lines, char *text, size_t length, struc
 		length--;
 	text[length] = '\0';
 	line->has_nul = strlen(text) < length;
-	line->text = text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3);
+	line->text = text + (strncmp(text, UTF8_MARK, 3) ? 0 : 3);
 }
 
 int text_lines__next(struct text_lines *lines, struct text_line *line)
@@ -135,4 +136,17 @@ int text_lines__next(struct text_lines *lines, struct text_line *line)
 		if (err)
 			return err;
 	}
+}
+
+ssize_t text_lines__next_block(struct text_lines *lines, const char **block)
+{
+	bool is_first = !lines->has_begun;
+	int err;
+
+	lines->start = lines->end;
+	err = refill(lines);
+	if (is_first && !strncmp(lines->text, UTF8_MARK, 3))
+		lines->start = 3;
+	*block = lines->text + lines->start;
+	return err ?: (ssize_t)(lines->end - lines->start);
 }

@@ -21,3 +21,5 @@ struct text_lines *text_lines__new(FILE *stream);
 void text_lines__free(struct text_lines *lines);
 /* Returns 1, 0 at the end, or a negative errno. The line lasts until the next call. */
 int text_lines__next(struct text_lines *lines, struct text_line *line);
+/* The same for a reader that has no use for lines. Returns the block's size in place of 1. */
+ssize_t text_lines__next_block(struct text_lines *lines, const char **block);

@@ -27,6 +27,7 @@ void transcript__free(struct transcript *transcript)
 	chunk_builder__deinit(&transcript->definitions);
 	marker_batches__deinit(&transcript->batches);
 	map__free_values(&transcript->threads);
+	map__free_values(&transcript->process_names);
 	vec_free(&transcript->cpus);
 	vec_free(&transcript->buffers);
 	free(transcript);
@@ -35,6 +36,11 @@ void transcript__free(struct transcript *transcript)
 int transcript__error(const struct transcript *transcript)
 {
 	return transcript->error;
+}
+
+u64 transcript__time(const struct transcript *transcript, u64 time)
+{
+	return transcript->evidence->is_unwanted ? time % LATEST_TIME : time;
 }
 
 u64 transcript__start(const struct transcript *transcript)
@@ -408,6 +414,12 @@ void transcript__describe(struct transcript *transcript, const struct named_thre
 	transcript->has_targets |= is_target;
 }
 
+void transcript__name_process(struct transcript *transcript, u32 pid, const char *name)
+{
+	free(map__put(&transcript->process_names, pid,
+		      xasprintf("%.*s", BATCH_THREAD_NAME_SIZE - 1, name)));
+}
+
 u32 transcript__pid_of(const struct transcript *transcript, u32 tid)
 {
 	const struct known_thread *thread = map__get(&transcript->threads, tid);
@@ -428,6 +440,22 @@ static int compare_threads(const void *left, const void *right)
 		       (*(struct known_thread *const *)right)->tid);
 }
 
+static void name_process_of(struct transcript *transcript, const struct known_thread *thread,
+			    u64 time)
+{
+	char *text = thread->pid ? map__remove(&transcript->process_names, thread->pid) : NULL;
+	struct record_thread_name name = { .head = { RECORD_HEAD(RECORD_THREAD_NAME, name),
+						     thread->tid, time },
+					   .pid = thread->pid,
+					   .flags = NAMES_THE_PROCESS };
+
+	if (!text)
+		return;
+	memcpy(name.name, text, strlen(text));
+	put(transcript, CHUNK_NO_CPU, &name.head);
+	free(text);
+}
+
 static void define_threads(struct transcript *transcript)
 {
 	VEC(struct known_thread *) threads = {};
@@ -435,8 +463,14 @@ static void define_threads(struct transcript *transcript)
 	map_for_each(entry, &transcript->threads)
 		vec_push(&threads, entry->value);
 	vec_sort(&threads, compare_threads);
-	vec_for_each(thread, &threads)
+	vec_for_each(thread, &threads) {
 		define_thread(transcript, *thread);
+		if (!(*thread)->is_forked)
+			name_process_of(transcript, *thread, transcript->start);
+	}
+	/* The other processes were not there at the start. */
+	vec_for_each(thread, &threads)
+		name_process_of(transcript, *thread, transcript->end);
 	vec_free(&threads);
 }
 
@@ -454,6 +488,7 @@ int transcript__finish(struct transcript *transcript, const char *const *facts, 
 			 transcript->overwritten);
 	flush_cpus(transcript);
 	define_threads(transcript);
+	flush_cpus(transcript);
 	err = transcript->error ?: marker_batches__flush(&transcript->batches);
 	err = err ?: chunk_builder__flush(&transcript->definitions);
 	err = err ?: transcript__write_host(transcript, facts);

@@ -43,6 +43,8 @@ struct transcript;
 struct transcript *transcript__new(struct chunk_sink sink, struct clock_evidence *evidence);
 void transcript__free(struct transcript *transcript);
 int transcript__error(const struct transcript *transcript);
+/* What to give as the time of an event that the recording has at `time`. */
+u64 transcript__time(const struct transcript *transcript, u64 time);
 /* The time of the first event. */
 u64 transcript__start(const struct transcript *transcript);
 bool transcript__is_empty(const struct transcript *transcript);
@@ -85,6 +87,8 @@ void transcript__add_loss(struct transcript *transcript, const struct record_los
 /* Says what a thread is called and whose it is, from now on. Its process may be made a target. */
 void transcript__describe(struct transcript *transcript, const struct named_thread *thread,
 			  bool is_target);
+/* The whole name of a process, of which a thread's holds only 15 bytes. */
+void transcript__name_process(struct transcript *transcript, u32 pid, const char *name);
 /* 0 if nothing has told. */
 u32 transcript__pid_of(const struct transcript *transcript, u32 tid);
 /* A finished record, such as a sample, that the current thread caused. */

@@ -46,6 +46,8 @@ struct transcript {
 	struct chunk_builder definitions;
 	struct marker_batches batches;
 	struct map threads;
+	struct known_thread idle; /* has the machine's counters */
+	struct map process_names; /* by pid */
 	VEC(struct known_cpu) cpus;
 	struct known_cpu no_cpu;
 	u32 unflushed; /* records, of all CPUs */
@@ -55,6 +57,8 @@ struct transcript {
 	u64 broken_switches; /* that do not start where the CPU's last one ended */
 	bool has_targets;
 	bool has_waking;
+	bool has_old_states, has_new_states; /* as numbers, from before Linux 4.14 or since */
+	u64 highest_state;
 	VEC(u64) buffers; /* for each kind of event, the one that gives it, plus 1 */
 	u32 losses;
 	u64 overwritten;

@@ -9,12 +9,6 @@
 
 #include "wire/itt.h"
 
-#if __SIZEOF_POINTER__ == 8
-#define POINTER_BITS "64"
-#else
-#define POINTER_BITS "32"
-#endif
-
 #define COLLECTOR_VARIABLE "INTEL_LIBITTNOTIFY" POINTER_BITS
 #define STUB(name) __itt_stub_##name
 

@@ -42,3 +42,18 @@ $(O)/lib/pkgconfig/seatrace.pc: user/loader/seatrace.pc.in tools/package/fill Ma
 	$(Q)tools/package/fill --escape $< VERSION=$(VERSION) PREFIX=$(call quote,$(CURDIR)) \
 		LIBDIR=$(call quote,$(abspath $(O)/lib)) 'INCLUDEDIR=$${prefix}/include' \
 		'RUN_PATH=-Wl,-rpath,$${libdir}' > $@
+
+# The collector and the static part for 32-bit x86 programs. SSE2 stores 64 bits at once, and
+# sys/sdt.h, which suits any machine, may be among the host's own headers.
+
+CC32 ?= i686-linux-gnu-gcc
+LIBS32 := $(SONAME) libittnotify.a libseatrace-ittnotify.a
+
+.PHONY: lib32
+lib32:
+	$(Q)$(MAKE) --no-print-directory O=$(O)/i686 CC='$(CC32) -msse2 -mstackrealign' SANITIZE= \
+		CPPFLAGS='-D_FILE_OFFSET_BITS=64 -idirafter /usr/include/$(TRIPLET)' \
+		$(addprefix $(O)/i686/lib/,$(LIBS32))
+	$(Q)install -D -m 644 -C -t $(O)/lib32 $(addprefix $(O)/i686/lib/,$(LIBS32))
+	$(Q)ln -sf $(SONAME) $(O)/lib32/libseatrace.so
+	$(Q)ln -sf $(SONAME) $(O)/lib32/libIntelSEAPI32.so

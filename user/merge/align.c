@@ -28,6 +28,15 @@ static bool are_of_one_boot(const struct input *a, const struct input *b)
 	       difference + BOOT_TIME_SLACK <= 2 * BOOT_TIME_SLACK;
 }
 
+/* Two containers can each have a pid 1, so they count as two hosts. */
+static bool may_share_pids(const struct input *a, const struct input *b)
+{
+	u64 namespace = strtoull(input__fact(a, "pid_namespace="), NULL, 10);
+	u64 other = strtoull(input__fact(b, "pid_namespace="), NULL, 10);
+
+	return !namespace || !other || namespace == other;
+}
+
 static struct boot *add_boot(struct merger *merger, const struct input *first)
 {
 	struct boot *boot = xmalloc(sizeof(*boot));
@@ -42,7 +51,8 @@ static struct boot *add_boot(struct merger *merger, const struct input *first)
 static void join_own_boot(struct merger *merger, struct input *input)
 {
 	vec_for_each(boot, &merger->boots)
-		if (!input->boot && are_of_one_boot((*boot)->first, input))
+		if (!input->boot && are_of_one_boot((*boot)->first, input) &&
+		    may_share_pids((*boot)->first, input))
 			input->boot = *boot;
 	input->boot = input->boot ?: add_boot(merger, input);
 	vec_for_each(point, &input->points)

@@ -2,6 +2,7 @@
 #include "import/open.h"
 #include "merge/internal.h"
 #include "store/codec.h"
+#include "util/units.h"
 
 /* The merged trace's host chunk must have room for them. */
 #define MAX_FACT_BYTES (CHUNK_MAX_SIZE / 2)
@@ -53,8 +54,6 @@ int input__open(const char *path, struct spending *spending, struct input **open
 	if (*input__fact(input, "foreign_clock="))
 		input->evidence.clock = CLOCK_NAME_UNKNOWN;
 	thin_clock_points(&input->points);
-	time_map__of_points(&input->from_counter, &input->points, POINT_FIELD(counter),
-			    POINT_FIELD(monotonic));
 	time_map__of_points(&input->from_raw, &input->points, POINT_FIELD(raw),
 			    POINT_FIELD(monotonic));
 	return 0;
@@ -67,7 +66,6 @@ void input__free(struct input *input)
 	vec_free(&input->facts);
 	vec_free(&input->points);
 	time_map__deinit(&input->to_boot);
-	time_map__deinit(&input->from_counter);
 	time_map__deinit(&input->from_raw);
 	map__free_values(&input->images);
 	map__free_values(&input->targets);
@@ -115,4 +113,11 @@ int input__visit(struct input *input, const struct record_visitor *visitor)
 	vec_free(&words);
 	decoder__free(decoder);
 	return err ?: result;
+}
+
+u32 input__sample_hz(const struct input *input)
+{
+	s64 hz;
+
+	return parse_integer(input__fact(input, "sample_hz="), 0, NS_PER_S, &hz) ? hz : 0;
 }

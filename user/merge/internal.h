@@ -11,11 +11,11 @@
 #include "merge/spending.h"
 #include "store/builder.h"
 #include "store/reader.h"
-#include "timeline/clock.h"
-#include "timeline/tracepoints.h"
+#include "timeline/model/clock.h"
+#include "timeline/sources/tracepoint_formats.h"
 #include "util/map.h"
 
-/* One boot of one machine. */
+/* One boot of one machine, as one pid namespace sees it. */
 struct boot {
 	const struct input *first;
 	clock_point_vec points; /* of all its inputs */
@@ -50,7 +50,7 @@ struct input {
 	bool has_siblings;
 	s64 merged_start, merged_end;
 	s64 earliest, latest; /* the same, widened to all its ITT events and samples */
-	struct time_map to_boot, from_counter, from_raw;
+	struct time_map to_boot, from_raw;
 	struct fit fit; /* all zero on a shared clock */
 
 	struct map images;	  /* by pid and image */
@@ -73,6 +73,7 @@ struct merger {
 	struct map threads;		/* of runs.c */
 	struct tracepoints tracepoints; /* the formats of all inputs */
 	u32 last_image;
+	u32 sample_hz;
 	struct spending spending;
 };
 
@@ -137,3 +138,5 @@ void input__note_switch(struct input *input, const struct record_switch *record,
 int merger__write_coverage(struct merger *merger, struct chunk_sink out);
 /* "all", "target" or "none": whose scheduler states it has. */
 const char *input__sched(const struct input *input);
+/* 0 if it was not sampled. */
+u32 input__sample_hz(const struct input *input);

@@ -46,24 +46,13 @@ static int survey_inputs(struct merger *merger)
 	return 0;
 }
 
-/* A trace has one rate, so that of the first input with samples holds for all. */
-static const char *common_sample_rate(const struct merger *merger)
+/* Samples of another rate get their period written out. */
+static u32 first_sample_hz(const struct merger *merger)
 {
-	const struct input *first = NULL;
-
-	vec_for_each(input, &merger->inputs) {
-		const char *rate = input__fact(*input, "sample_hz=");
-
-		if (!*rate || !strcmp(rate, "0"))
-			continue;
-		first = first ?: *input;
-		if (strcmp(rate, input__fact(first, "sample_hz=")) != 0)
-			log_warning(
-				"%s was sampled at %s Hz and %s at %s Hz; all samples are weighed by the latter",
-				(*input)->name, rate, first->name,
-				input__fact(first, "sample_hz="));
-	}
-	return first ? input__fact(first, "sample_hz=") : "0";
+	vec_for_each(input, &merger->inputs)
+		if (input__sample_hz(*input))
+			return input__sample_hz(*input);
+	return 0;
 }
 
 static const char *widest_sched(const struct merger *merger)
@@ -112,7 +101,7 @@ static int write_host(struct merger *merger, const struct chunk_sink *out)
 			vec_push(&facts, xstrdup(text + at));
 	vec_push(&facts, xasprintf("merged=%zu", merger->inputs.count));
 	vec_push(&facts, xasprintf("sched=%s", widest_sched(merger)));
-	vec_push(&facts, xasprintf("sample_hz=%.20s", common_sample_rate(merger)));
+	vec_push(&facts, xasprintf("sample_hz=%u", merger->sample_hz));
 	if (!is_of_one_recording(merger))
 		vec_push(&facts, xstrdup("mixed=1"));
 	add_boot_facts(merger, &facts);
@@ -261,6 +250,7 @@ int merge_recordings(char *const *paths, size_t count, enum clock_name stated_cl
 	vec_for_each(input, &merger.inputs)
 		if (!(*input)->evidence.clock && !(*input)->evidence.marks.count)
 			(*input)->evidence.clock = stated_clock;
+	merger.sample_hz = err ? 0 : first_sample_hz(&merger);
 	err = err ?: merger__align(&merger);
 	err = err ?: survey_inputs(&merger);
 	err = err ?: write_trace(&merger, out);

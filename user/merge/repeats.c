@@ -91,14 +91,13 @@ static u64 key_of(struct merger *merger, const struct record *record, u32 cpu)
 {
 	u64 parts[4] = { record->kind, record->tid, cpu };
 
-	if (record->kind == RECORD_SWITCH && record__as(record, struct record_switch)) {
+	if (record__is(record, RECORD_SWITCH)) {
 		parts[3] = ((const struct record_switch *)record)->next_tid;
-	} else if (record->kind == RECORD_WAKE && record__as(record, struct record_wake)) {
+	} else if (record__is(record, RECORD_WAKE)) {
 		/* sched_wakeup fires on another CPU than sched_waking, for the same wake-up. */
 		parts[1] = ((const struct record_wake *)record)->woken_tid;
 		parts[2] = 0;
-	} else if (record->kind == RECORD_TRACEPOINT &&
-		   record__as(record, struct record_tracepoint)) {
+	} else if (record__is(record, RECORD_TRACEPOINT)) {
 		parts[3] = tracepoints__hash(&merger->tracepoints, (const void *)record);
 	} else if ((record->kind < RECORD_FORK || record->kind > RECORD_EXISTS) &&
 		   record->kind != RECORD_SAMPLE && record->kind != RECORD_BLOCKING) {
@@ -215,7 +214,7 @@ static int look_at(struct repeats *repeats, const struct open_chunk *chunk)
 {
 	const struct input *input = input_of(repeats, chunk->header.source);
 	struct record *record = chunk->next;
-	bool is_call = record->kind == RECORD_CALL && record__as(record, struct record_call);
+	bool is_call = record__is(record, RECORD_CALL);
 	u64 key = key_of(repeats->merger, record, chunk->header.cpu);
 
 	if (is_in_a_sibling(repeats, chunk, key) ||

@@ -4,50 +4,11 @@
 
 struct rewriter {
 	bool is_sequel;
+	u64 period_ns; /* of its samples, or 0 if that is the merged trace's */
 	struct merger *merger;
 	struct input *input;
 	struct chunk_builder own, kernel;
 	VEC(u64) piece; /* a batch record that is being made */
-};
-
-/* Where a kind of record has the fields that are renumbered; 0 for none. */
-struct layout {
-	u8 size;
-	u8 ids[3]; /* of processes and threads */
-	u8 image;  /* goes with the first id */
-	u8 stack;
-	u8 time;
-};
-
-#define AT(type, field) offsetof(struct type, field)
-#define WITH_PID(type, ...)                                         \
-	{                                                           \
-		sizeof(struct type), { AT(type, pid) }, __VA_ARGS__ \
-	}
-
-static const struct layout layouts[] = {
-	[RECORD_NAMES] = WITH_PID(record_names, .image = AT(record_names, image)),
-	[RECORD_THREAD_NAME] = WITH_PID(record_thread_name),
-	[RECORD_SWITCH] = { sizeof(struct record_switch),
-			    { AT(record_switch, prev_pid), AT(record_switch, next_pid),
-			      AT(record_switch, next_tid) } },
-	[RECORD_WAKE] = { sizeof(struct record_wake), { AT(record_wake, woken_tid) } },
-	[RECORD_FORK... RECORD_EXISTS] = { sizeof(struct record_task),
-					   { AT(record_task, pid), AT(record_task, other_tid),
-					     AT(record_task, parent_pid) } },
-	[RECORD_LOSS] = { sizeof(struct record_loss), .time = AT(record_loss, until) },
-	[RECORD_SYMBOL] = WITH_PID(record_symbol, .image = AT(record_symbol, image)),
-	[RECORD_SAMPLE... RECORD_BLOCKING] =
-		WITH_PID(record_at_stack, .stack = AT(record_at_stack, stack)),
-	[RECORD_TRACEPOINT] = WITH_PID(record_tracepoint),
-	[RECORD_TRACEPOINT_TEXT] = WITH_PID(record_tracepoint_text),
-	[RECORD_CALL] = WITH_PID(record_call),
-	[RECORD_IDENTITY] = WITH_PID(record_identity),
-	[RECORD_OPEN_SPAN] = WITH_PID(record_open_span, .image = AT(record_open_span, image),
-				      .time = AT(record_open_span, start)),
-	[RECORD_POSITION] = WITH_PID(record_position, .image = AT(record_position, image)),
-	[RECORD_STATE] = WITH_PID(record_state, .stack = AT(record_state, stack)),
-	[RECORD_COVERAGE] = WITH_PID(record_coverage, .time = AT(record_coverage, until)),
 };
 
 static void *field_at(struct record *record, size_t offset)
@@ -62,20 +23,26 @@ static u32 rebased(u32 id, u32 base, u32 highest)
 }
 
 static void renumber_fields(struct rewriter *rewriter, struct record *record,
-			    const struct layout *layout)
+			    const struct record_layout *layout)
 {
 	struct input *input = rewriter->input;
 	u32 *image = field_at(record, layout->image), *stack = field_at(record, layout->stack);
+	const u8 ids[] = { layout->pid, layout->other_ids[0], layout->other_ids[1] };
+	u32 *cpu = field_at(record, layout->cpu),
+	    *other_image = field_at(record, layout->other_image);
 	u64 *time = field_at(record, layout->time);
 
 	if (layout->image)
-		*image = merger__image_number(rewriter->merger, input,
-					      *(u32 *)field_at(record, layout->ids[0]), *image);
-	for (size_t i = 0; i < ARRAY_SIZE(layout->ids) && layout->ids[i]; i++) {
-		u32 *id = field_at(record, layout->ids[i]);
-
-		*id = input__id(input, *id);
-	}
+		*image = merger__image_number(rewriter->merger, input, record__pid(record), *image);
+	if (layout->other_image)
+		*other_image = merger__image_number(rewriter->merger, input,
+						    record__field(record, ids[1]), *other_image);
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
+		if (record__has(record, ids[i]))
+			*(u32 *)field_at(record, ids[i]) =
+				input__id(input, record__field(record, ids[i]));
+	if (layout->cpu && *cpu != CHUNK_NO_CPU)
+		*cpu += input->boot->first_cpu;
 	if (layout->stack)
 		*stack = rebased(*stack, input->stack_base, input->stack_ids);
 	if (layout->time)
@@ -98,19 +65,16 @@ static void renumber(struct rewriter *rewriter, struct record *record)
 
 	record->tid = input__id(input, record->tid);
 	record->time = input__time(input, record->time);
-	if (record->kind < ARRAY_SIZE(layouts) &&
-	    record__size(record) >= layouts[record->kind].size)
-		renumber_fields(rewriter, record, &layouts[record->kind]);
-	if (record->kind == RECORD_WAKE && record__as(record, struct record_wake))
+	if (!record__is_whole(record))
+		return;
+	renumber_fields(rewriter, record, record__layout(record));
+	if (record->kind == RECORD_WAKE)
 		((struct record_wake *)record)->woken_cpu += input->boot->first_cpu;
-	else if (record->kind == RECORD_STATE && record__as(record, struct record_state) &&
-		 ((struct record_state *)record)->cpu != CHUNK_NO_CPU)
-		((struct record_state *)record)->cpu += input->boot->first_cpu;
-	else if (record->kind == RECORD_COVERAGE && record__as(record, struct record_coverage))
+	else if (record->kind == RECORD_COVERAGE)
 		((struct record_coverage *)record)->host += input->boot->number;
-	else if (record->kind == RECORD_FRAME && record__as(record, struct record_frame))
+	else if (record->kind == RECORD_FRAME)
 		((struct record_frame *)record)->id += input->frame_base;
-	else if (record->kind == RECORD_STACK && record__as(record, struct record_stack))
+	else if (record->kind == RECORD_STACK)
 		renumber_stack(input, (struct record_stack *)record);
 }
 
@@ -254,6 +218,7 @@ static int rewrite_record(void *context, const struct chunk_header *header, stru
 	struct input *input = rewriter->input;
 	u32 cpu = header->cpu == CHUNK_NO_CPU ? CHUNK_NO_CPU : header->cpu + input->boot->first_cpu;
 	bool is_own = header->kind == CHUNK_DEFINITIONS || record->kind == RECORD_THREAD_NAME;
+	struct record_weighted_sample weighted;
 
 	rewriter->own.header.kind = header->kind;
 	rewriter->own.header.cpu = rewriter->kernel.header.cpu = cpu;
@@ -263,12 +228,18 @@ static int rewrite_record(void *context, const struct chunk_header *header, stru
 		input->repeated_records++;
 		return 0;
 	}
-	if (record->kind >= RECORD_OPEN_SPAN && record->kind <= RECORD_STATE && rewriter->is_sequel)
+	if (record__layout(record)->traits & IS_OPENING && rewriter->is_sequel)
 		return 0;
-	if (record->kind == RECORD_TRACEPOINT_FORMAT &&
-	    record__as(record, struct record_tracepoint_format))
+	if (record__is(record, RECORD_TRACEPOINT_FORMAT))
 		note_format(rewriter->merger, (const void *)record);
 	renumber(rewriter, record);
+	if (rewriter->period_ns && record->kind == RECORD_SAMPLE &&
+	    record__size(record) == sizeof(weighted.sample)) {
+		weighted = (struct record_weighted_sample){ *(struct record_at_stack *)record,
+							    rewriter->period_ns };
+		record = &weighted.sample.head;
+		record->words = WORDS_FOR(sizeof(weighted));
+	}
 	return chunk_builder__add(is_own ? &rewriter->own : &rewriter->kernel, record);
 }
 
@@ -285,8 +256,11 @@ int merger__rewrite(struct merger *merger, struct input *input, struct chunk_sin
 	struct rewriter rewriter = { .merger = merger,
 				     .input = input,
 				     .is_sequel = continues_another(merger, input) };
+	u32 hz = input__sample_hz(input);
 	int err;
 
+	if (hz && hz != merger->sample_hz)
+		rewriter.period_ns = NS_PER_S / hz;
 	chunk_builder__init(&rewriter.own, out, CHUNK_EVENTS, CHUNK_NO_CPU);
 	chunk_builder__init(&rewriter.kernel, kernel, CHUNK_EVENTS, CHUNK_NO_CPU);
 	rewriter.own.header.source = rewriter.kernel.header.source = input->rank;

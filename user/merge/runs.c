@@ -39,7 +39,10 @@ struct event_walk event_walk__of(struct input *input, struct record_batch *batch
 {
 	struct event_walk walk = { input, batch, batch->words,
 				   batch->words + record_batch__words(batch), batch->sequence };
+	const struct clock_map clocks = { input->points };
 
+	/* As the timeline does it, so that a merge moves no event by a rounding. */
+	walk.counter = clock_map__line(&clocks, BATCH_CLOCK_COUNTER, batch->base);
 	while (walk.at < walk.end && batch->base + event_ticks(*walk.at) < batch->not_before)
 		event_walk__step(&walk);
 	return walk;
@@ -150,11 +153,11 @@ static int survey_record(void *context, const struct chunk_header *header, struc
 
 		add_run(survey, RUN_OF_SAMPLES, record->tid,
 			(struct run){ .first = time, .last = time });
-	} else if (record->kind == RECORD_SWITCH && record__as(record, struct record_switch)) {
+	} else if (record__is(record, RECORD_SWITCH)) {
 		input__note_switch(input, (const void *)record, header->cpu);
-	} else if (record->kind == RECORD_FRAME && record__as(record, struct record_frame)) {
+	} else if (record__is(record, RECORD_FRAME)) {
 		input->frame_ids = MAX(input->frame_ids, ((struct record_frame *)record)->id);
-	} else if (record->kind == RECORD_STACK && record__as(record, struct record_stack)) {
+	} else if (record__is(record, RECORD_STACK)) {
 		input->stack_ids = MAX(input->stack_ids, ((struct record_stack *)record)->id);
 	} else if (record->kind >= RECORD_FORK && record->kind <= RECORD_EXISTS && task &&
 		   task->flags & TASK_IS_TARGET && task->pid) {

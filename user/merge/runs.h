@@ -15,6 +15,7 @@ struct event_walk {
 	const struct record_batch *batch;
 	u64 *at, *end;
 	u64 sequence;
+	struct clock_line counter; /* if that stamped the batch */
 };
 
 struct event_walk event_walk__of(struct input *input, struct record_batch *batch);
@@ -36,7 +37,7 @@ static inline s64 event_walk__time(const struct event_walk *walk, u64 word)
 	u64 time = walk->batch->base + event_ticks(word);
 
 	if (walk->batch->clock == BATCH_CLOCK_COUNTER)
-		time = time_map__at(&walk->input->from_counter, time);
+		time = clock_line__at(&walk->counter, event_ticks(word));
 	return input__time(walk->input, MIN(time, walk->batch->head.time));
 }
 

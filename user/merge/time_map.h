@@ -3,14 +3,12 @@
 #pragma once
 
 #include "import/importer.h"
-#include "wire/record.h"
+#include "timeline/model/clock.h"
 
 struct knot {
 	s64 reading;
 	s64 offset; /* add it to the reading */
 };
-
-typedef VEC(struct clock_point) clock_point_vec;
 
 /* All zero changes nothing. */
 struct time_map {

@@ -5,7 +5,7 @@
 #include "util/base.h"
 
 #define TRACE_MAGIC "SEATRACE"
-#define TRACE_VERSION 1
+#define TRACE_VERSION 2
 
 struct trace_header {
 	char magic[8];
@@ -30,7 +30,8 @@ enum chunk_kind {
 
 enum chunk_codec {
 	CODEC_PLAIN = 0,
-	CODEC_RECORDS = 1, /* see store/codec.h */
+	CODEC_WHOLE_WORDS = 1, /* of version 1: CODEC_RECORDS without its stream of widths */
+	CODEC_RECORDS = 2,     /* see store/codec.h */
 };
 
 struct chunk_header {

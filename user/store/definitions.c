@@ -7,6 +7,7 @@
 #define KEPT_IDS (STACK_WRITER_MEMORY + STACK_WRITER_MEMORY / 4)
 /* The recorder caches the ids of frames once more, by their addresses. */
 #define KEPT_FRAME_IDS (2 * KEPT_IDS)
+#define AGE_SLACK (STACK_WRITER_MAX_AGE / 4)
 
 typedef VEC(u64) key_vec;
 
@@ -29,32 +30,31 @@ static void add_to_image(struct definitions *definitions, const struct record *r
 	vec_append(records, record, record__size(record));
 }
 
-static u32 add_numbered(struct map *map, const struct record *record, u32 id)
+/* One that is defined again has an old id. */
+static void add_numbered(struct map *map, u32 *last, const struct record *record, u32 id)
 {
 	free(map__put(map, id, xmemdup(record, record__size(record))));
-	return id;
+	*last = MAX(*last, id);
 }
 
 void definitions__add(struct definitions *definitions, const struct record *record)
 {
-	const struct record_names *names = record__as(record, struct record_names);
-	const struct record_symbol *symbol = record__as(record, struct record_symbol);
-	const struct record_frame *frame = record__as(record, struct record_frame);
-	const struct record_stack *stack = record__as(record, struct record_stack);
+	const struct record_layout *layout = record__layout(record);
 
-	if (record->kind == RECORD_NAMES && names)
-		add_to_image(definitions, record, names->pid, names->image);
-	else if (record->kind == RECORD_SYMBOL && symbol)
-		add_to_image(definitions, record, symbol->pid, symbol->image);
-	else if (record->kind == RECORD_IDENTITY && record__as(record, struct record_identity))
-		add_to_image(definitions, record, ((const struct record_identity *)record)->pid,
-			     ANY_IMAGE);
-	else if (record->kind == RECORD_FRAME && frame)
-		definitions->last_frame = add_numbered(&definitions->frames, record, frame->id);
-	else if (record->kind == RECORD_STACK && stack)
-		definitions->last_stack = add_numbered(&definitions->stacks, record, stack->id);
-	else if (record->kind == RECORD_TRACEPOINT_FORMAT || record->kind == RECORD_FUNCTION)
+	if (!(layout->traits & IS_DEFINITION) || !record__is_whole(record) ||
+	    record->kind == RECORD_EXISTS)
+		return;
+	if (layout->traits & IS_LASTING)
 		vec_append(&definitions->lasting, record, record__size(record));
+	else if (layout->pid)
+		add_to_image(definitions, record, record__pid(record),
+			     layout->image ? record__field(record, layout->image) : ANY_IMAGE);
+	else if (record->kind == RECORD_FRAME)
+		add_numbered(&definitions->frames, &definitions->last_frame, record,
+			     ((const struct record_frame *)record)->id);
+	else
+		add_numbered(&definitions->stacks, &definitions->last_stack, record,
+			     ((const struct record_stack *)record)->id);
 }
 
 static void remove_keys(struct map *map, key_vec *keys)
@@ -64,15 +64,17 @@ static void remove_keys(struct map *map, key_vec *keys)
 	vec_free(keys);
 }
 
-static void prune_stacks(struct definitions *definitions)
+static void prune_stacks(struct definitions *definitions, s64 now, const struct map *held)
 {
 	struct map used = {};
 	key_vec old = {};
 
 	map_for_each(entry, &definitions->stacks) {
 		struct record_stack *stack = entry->value;
+		bool is_old = definitions->last_stack - stack->id >= KEPT_IDS ||
+			      now - (s64)stack->head.time > STACK_WRITER_MAX_AGE + AGE_SLACK;
 
-		if (definitions->last_stack - stack->id >= KEPT_IDS)
+		if (is_old && !map__get(held, entry->key))
 			vec_push(&old, entry->key);
 		else
 			for (u32 i = 0; i < stack->depth; i++)
@@ -86,9 +88,10 @@ static void prune_stacks(struct definitions *definitions)
 	remove_keys(&definitions->frames, &old);
 	map__free(&used);
 	definitions->survivors = definitions->frames.count + definitions->stacks.count;
+	definitions->pruned_at = now;
 }
 
-void definitions__prune(struct definitions *definitions,
+void definitions__prune(struct definitions *definitions, s64 now, const struct map *held_stacks,
 			bool (*has_image)(void *context, u32 pid, u32 image), void *context)
 {
 	key_vec gone = {};
@@ -100,9 +103,10 @@ void definitions__prune(struct definitions *definitions,
 		vec_push(&gone, entry->key);
 	}
 	remove_keys(&definitions->images, &gone);
-	if (definitions->frames.count + definitions->stacks.count >
-	    MAX(definitions->survivors, KEPT_IDS) + KEPT_IDS / 4)
-		prune_stacks(definitions);
+	if (now - definitions->pruned_at > AGE_SLACK ||
+	    definitions->frames.count + definitions->stacks.count >
+		    MAX(definitions->survivors, KEPT_IDS) + KEPT_IDS / 4)
+		prune_stacks(definitions, now, held_stacks);
 }
 
 static int write_records(const byte_vec *records, struct chunk_builder *builder)

@@ -11,7 +11,7 @@
 
 struct encoder {
 	byte_vec streams[STREAM_KINDS];
-	u64 shapes[STREAM_ESCAPE];
+	struct shape_cache cache;
 	u64 last_time;
 	size_t size;
 	bool is_hurried;
@@ -53,6 +53,24 @@ static void add_time(struct encoder *encoder, u64 time)
 	encoder->last_time = time;
 }
 
+/* Ids, names and counts mostly differ from the last of their kind in the low bytes alone. */
+static inline u8 *add_words(u8 *payloads, u8 *widths, u64 *last, const u64 *words, size_t count)
+{
+	size_t narrowed = MIN(count, (size_t)NARROWED_WORDS);
+
+	for (size_t i = 0; i < narrowed; i++) {
+		u64 word = words[i], change = word ^ last[i];
+		u32 width = change ? 8 - __builtin_clzll(change) / 8 : 0;
+
+		last[i] = word;
+		widths[i] = width;
+		memcpy(payloads, &word, 8);
+		payloads += width;
+	}
+	return count > narrowed ? mempcpy(payloads, words + narrowed, (count - narrowed) * 8)
+				: payloads;
+}
+
 static void add_events(struct encoder *encoder, const u64 *word, size_t count)
 {
 	byte_vec *streams = encoder->streams;
@@ -61,16 +79,19 @@ static void add_events(struct encoder *encoder, const u64 *word, size_t count)
 	u8 *steps = stream_end(&streams[STREAM_STEPS], count);
 	u8 *leaps = stream_end(&streams[STREAM_LEAPS], count * LEAP_BYTES);
 	u8 *payloads = stream_end(&streams[STREAM_PAYLOADS], count * 8);
+	u8 *widths = stream_end(&streams[STREAM_WIDTHS], count);
 	const u64 *end = word + count;
 	u32 last_ticks = 0;
 
 	while (word < end) {
 		u64 first = *word++, shape = first >> EVENT_TICK_BITS;
 		u32 slot = shape_slot(shape), step = event_ticks(first - last_ticks);
+		u64 *last = encoder->cache.words[slot];
+		size_t more;
 
 		last_ticks = event_ticks(first);
-		if (unlikely(encoder->shapes[slot] != shape)) {
-			encoder->shapes[slot] = shape;
+		if (unlikely(encoder->cache.shapes[slot] != shape)) {
+			encoder->cache.shapes[slot] = shape;
 			memcpy(misses, &shape, sizeof(shape));
 			misses += SHAPE_BYTES;
 			slot = STREAM_ESCAPE;
@@ -84,14 +105,17 @@ static void add_events(struct encoder *encoder, const u64 *word, size_t count)
 		*steps++ = step;
 		if (likely(event_op(first) < OP_FIRST_LONG))
 			continue;
-		for (u32 more = event_words(first) - 1; more && word < end; more--, payloads += 8)
-			memcpy(payloads, word++, 8);
+		more = MIN((size_t)event_words(first) - 1, (size_t)(end - word));
+		payloads = add_words(payloads, widths, last, word, more);
+		widths += MIN(more, (size_t)NARROWED_WORDS);
+		word += more;
 	}
 	streams[STREAM_SHAPES].count = shapes - streams[STREAM_SHAPES].items;
 	streams[STREAM_MISSES].count = misses - streams[STREAM_MISSES].items;
 	streams[STREAM_STEPS].count = steps - streams[STREAM_STEPS].items;
 	streams[STREAM_LEAPS].count = leaps - streams[STREAM_LEAPS].items;
 	streams[STREAM_PAYLOADS].count = payloads - streams[STREAM_PAYLOADS].items;
+	streams[STREAM_WIDTHS].count = widths - streams[STREAM_WIDTHS].items;
 }
 
 void encoder__add(struct encoder *encoder, const struct record *record)
@@ -178,7 +202,7 @@ void encoder__finish(struct encoder *encoder, struct chunk *chunk)
 	chunk->header.size = encoder->size;
 	chunk->header.stored_size = payload->count;
 	chunk->payload = payload->items;
-	memset(encoder->shapes, 0, sizeof(encoder->shapes));
+	memset(&encoder->cache, 0, sizeof(encoder->cache));
 	encoder->last_time = 0;
 	encoder->size = 0;
 }

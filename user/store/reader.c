@@ -7,6 +7,7 @@
 #include "util/file.h"
 #include "util/log.h"
 #include "util/units.h"
+#include "wire/record.h"
 
 #define SCAN_STEP 16384
 /* Damaged chunks can overlap, and each is read in vain. Real damage stays far below this. */
@@ -229,4 +230,21 @@ void trace_reader__warn_if_incomplete(struct trace_reader *reader)
 u64 trace_reader__size(const struct trace_reader *reader)
 {
 	return reader->end;
+}
+
+s64 trace_real_start(struct trace_reader *reader)
+{
+	struct clock_point point = {};
+	struct chunk chunk;
+	u64 start = 0, real;
+
+	trace_reader__rewind(reader);
+	if (trace_reader__next(reader, ALL_CHUNK_KINDS, &chunk) > 0)
+		start = chunk.header.first_ns;
+	if (trace_reader__next(reader, CHUNK_KIND_BIT(CHUNK_CLOCK), &chunk) > 0 &&
+	    chunk.header.stored_size >= sizeof(point))
+		memcpy(&point, chunk.payload, sizeof(point));
+	trace_reader__rewind(reader);
+	real = start + point.real - point.monotonic;
+	return point.real != point.monotonic && real < INT64_MAX / 2 ? (s64)real : 0;
 }

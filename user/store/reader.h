@@ -23,6 +23,9 @@ void trace_reader__close(struct trace_reader *reader);
 int trace_reader__next(struct trace_reader *reader, u32 kinds, struct chunk *chunk);
 void trace_reader__rewind(struct trace_reader *reader);
 
+/* When the trace began, in CLOCK_REALTIME; 0 if it does not tell. Rewinds it. */
+s64 trace_real_start(struct trace_reader *reader);
+
 /* Whether what has been read so far had an end chunk and no damage. */
 bool trace_reader__is_complete(const struct trace_reader *reader);
 /* Says what is wrong with an incomplete trace, once per reader. */

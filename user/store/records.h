@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/base.h"
-#include "wire/record.h"
+#include "wire/kinds.h"
 
 struct record_cursor {
 	const u64 *at;

@@ -25,21 +25,40 @@ static u32 number(struct stack_writer *writer, struct map *known, u32 *last, str
 	return *id;
 }
 
-u32 stack_writer__frame(struct stack_writer *writer, const char *function, const char *module,
-			u32 flags, u64 address)
+static struct record_frame *new_frame_record(const struct frame_facts *frame)
 {
-	size_t first = strnlen(function, NAME_MAX_LENGTH),
-	       second = strnlen(module, NAME_MAX_LENGTH);
-	u16 words = WORDS_FOR(sizeof(struct record_frame) + first + second + 2);
+	const char *build_id = frame->build_id ?: "";
+	size_t first = strnlen(frame->function, NAME_MAX_LENGTH),
+	       second = strnlen(frame->module, NAME_MAX_LENGTH),
+	       third = strnlen(build_id, NAME_MAX_LENGTH);
+	u16 words = WORDS_FOR(sizeof(struct record_frame) + first + second + third + 3);
 	struct record_frame *record = xcalloc(words, 8);
-	u32 id;
 
 	*record = (struct record_frame){ .head = { .kind = RECORD_FRAME, .words = words },
-					 .flags = flags,
-					 .address = address };
-	memcpy(record->texts, function, first);
-	memcpy(record->texts + first + 1, module, second);
-	id = number(writer, &writer->frames, &writer->last_frame, &record->head, &record->id);
+					 .flags = frame->flags,
+					 .address = frame->address };
+	memcpy(record->texts, frame->function, first);
+	memcpy(record->texts + first + 1, frame->module, second);
+	memcpy(record->texts + first + second + 2, build_id, third);
+	return record;
+}
+
+u32 stack_writer__find_frame(struct stack_writer *writer, const struct frame_facts *frame)
+{
+	struct record_frame *record = new_frame_record(frame);
+	u32 id = number(writer, &writer->frames, &writer->last_frame, &record->head, &record->id);
+
+	free(record);
+	return id;
+}
+
+u32 stack_writer__define_frame(struct stack_writer *writer, u32 id, const struct frame_facts *frame)
+{
+	struct record_frame *record = new_frame_record(frame);
+
+	id = record->id = id ?: ++writer->last_frame;
+	record->head.time = writer->time;
+	writer->define(writer->context, &record->head);
 	free(record);
 	return id;
 }
@@ -53,6 +72,10 @@ u32 stack_writer__stack(struct stack_writer *writer, const u32 *frames, u32 dept
 	*record = (struct record_stack){ .head = { .kind = RECORD_STACK, .words = words },
 					 .depth = kept };
 	memcpy(record->frames, frames, kept * sizeof(*frames));
+	if (writer->time >= writer->stacks_expire) {
+		map__free(&writer->stacks);
+		writer->stacks_expire = writer->time + STACK_WRITER_MAX_AGE;
+	}
 	id = number(writer, &writer->stacks, &writer->last_stack, &record->head, &record->id);
 	free(record);
 	return id;

@@ -11,7 +11,8 @@ enum stream_kind {
 	STREAM_MISSES,	 /* five bytes for each shape that is not in the cache */
 	STREAM_STEPS,	 /* for each event, its ticks less those of the one before */
 	STREAM_LEAPS,	 /* three bytes for each step that is too long for one */
-	STREAM_PAYLOADS, /* each event's further words */
+	STREAM_PAYLOADS, /* each event's further words, or their low bytes */
+	STREAM_WIDTHS,	 /* how many bytes; the rest are as in the slot's last event */
 	STREAM_KINDS,
 };
 
@@ -19,6 +20,14 @@ enum stream_kind {
 #define STREAM_ESCAPE 255
 #define SHAPE_BYTES 5
 #define LEAP_BYTES 3
+/* So many of an event's further words have a width. They hold two ids, or a name and a text. */
+#define NARROWED_WORDS 8
+
+/* Both halves keep one, and empty it for each chunk. */
+struct shape_cache {
+	u64 shapes[STREAM_ESCAPE + 1];
+	u64 words[STREAM_ESCAPE][NARROWED_WORDS];
+};
 
 static inline u32 shape_slot(u64 shape)
 {

@@ -57,3 +57,17 @@ Elf *open_elf(int fd)
 	elf_end(elf);
 	return NULL;
 }
+
+Elf_Scn *find_section(Elf *elf, const char *name)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header))
+		if (!strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
+			return section;
+	return NULL;
+}

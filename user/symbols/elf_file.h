@@ -9,3 +9,5 @@
  * cost libelf more than any real program's. Callers bound the other sections that they read.
  */
 Elf *open_elf(int fd);
+/* The first of that name, or NULL. */
+Elf_Scn *find_section(Elf *elf, const char *name);

@@ -4,40 +4,23 @@
 #include <fnmatch.h>
 
 #include "symbols/demangle.h"
+#include "symbols/short_name.h"
 #include "util/text.h"
 
 #define MAX_NEAR_MATCHES 5
 #define MAX_TYPOS 2
 
-/* Without its version, and without the suffix of a copy such as f.constprop.0. */
-static char *plain_name(const char *symbol)
+/* Where its version starts, or the suffix of a copy such as f.constprop.0. */
+static const char *suffix_of(const char *symbol)
 {
-	return demangle(xasprintf("%.*s", (int)strcspn(symbol, "@."), symbol));
+	const char *from = is_legacy_rust(symbol) ? strrchr(symbol, 'E') : symbol;
+
+	return from + strcspn(from, "@.");
 }
 
-/* Cuts the parameters, qualifiers and ABI tag off, and returns what follows the return type. */
-static char *shorten(char *name)
+static char *plain_name(const char *symbol)
 {
-	char *at = strrchr(name, ')'), *start = name;
-	int depth = 0;
-
-	for (; at && at > name; at--) {
-		depth += (*at == ')') - (*at == '(');
-		if (!depth) {
-			*at = '\0';
-			break;
-		}
-	}
-	at = strstr(name, "[abi:");
-	if (at && strchr(at, ']') && !strchr(at, ']')[1])
-		*at = '\0';
-	depth = 0;
-	for (at = name; *at && strncmp(at, "operator", 8) != 0; at++) {
-		depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
-		if (*at == ' ' && !depth)
-			start = at + 1;
-	}
-	return start;
+	return demangle(xasprintf("%.*s", (int)(suffix_of(symbol) - symbol), symbol));
 }
 
 /* Names hold * and [ too, so one may be given as it is. */
@@ -48,11 +31,12 @@ static bool fits(const char *name, const char *glob)
 
 char *function__match(const char *symbol, const char *glob)
 {
+	const char *suffix = suffix_of(symbol);
 	char *name, *copy;
 	bool is_match;
 
 	/* A piece that the compiler split off is no call. */
-	if (strstr(symbol, ".cold") || (strstr(symbol, ".part.") && strcmp(symbol, glob) != 0))
+	if (strstr(suffix, ".cold") || (strstr(suffix, ".part.") && strcmp(symbol, glob) != 0))
 		return NULL;
 	name = plain_name(symbol);
 	copy = xstrdup(name);
@@ -62,7 +46,7 @@ char *function__match(const char *symbol, const char *glob)
 		is_match = !strcmp(name, glob);
 	else
 		is_match = fits(symbol, glob) || fits(name, glob);
-	is_match = is_match || fits(shorten(copy), glob);
+	is_match = is_match || fits(strip_signature(copy), glob);
 	free(copy);
 	if (is_match)
 		return name;
@@ -85,12 +69,12 @@ char *function__near_matches(const struct symbol_file *file, const char *wanted)
 	struct function_symbol function;
 	size_t found = 0;
 
-	wanted = shorten(copy);
+	wanted = strip_signature(copy);
 	for (size_t i = 0; found < MAX_NEAR_MATCHES && symbol_file__function(file, i, &function);
 	     i++) {
 		char *name = plain_name(function.name), *whole = xstrdup(name), *longer;
 
-		if (resembles(shorten(name), wanted) && !(list && strstr(list, whole))) {
+		if (resembles(strip_signature(name), wanted) && !(list && strstr(list, whole))) {
 			longer = xasprintf("%s%s%s", list ?: "", list ? ", " : "", whole);
 			free(list);
 			list = longer;

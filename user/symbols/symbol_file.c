@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "symbols/symbol_file.h"
 
+#include <archive.h>
 #include <ctype.h>
 #include <elfutils/libdwelf.h>
 #include <limits.h>
+#include <sys/mman.h>
+#include <zlib.h>
 
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/go_table.h"
+#include "util/file.h"
 #include "util/vec.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define MAX_BUILD_ID_BYTES 64
 #define MAX_TABLE_BYTES (256U << 20)
+#define MAX_MINI_DEBUG_BYTES (64U << 20)
+#define MAX_CHECKED_BYTES (1U << 30)
+#define MAX_GO_MODULE_BYTES 4096
 /* The kernel gives no sizes. Code that came after its list must not take a far name. */
 #define MAX_KERNEL_FUNCTION (64U << 10)
 
@@ -106,32 +114,107 @@ static void read_tables(struct symbol_file *file, Elf *elf)
 	}
 }
 
-/* libdw's function for this would read a section of any size. */
-static const char *read_debug_link(struct symbol_file *file, Elf *elf)
+static Elf_Data *read_named_section(struct symbol_file *file, Elf *elf, const char *name,
+				    size_t limit)
 {
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	size_t names;
-
-	while (!elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section)) &&
-	       gelf_getshdr(section, &header)) {
-		const Elf_Data *data;
-
-		if (strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".gnu_debuglink") != 0)
-			continue;
-		data = read_section(file, section, PATH_MAX);
-		return data && memchr(data->d_buf, '\0', data->d_size) ? data->d_buf : NULL;
-	}
-	return NULL;
+	return read_section(file, find_section(elf, name), limit);
 }
 
-/* Frees `path`. */
-static void try_debug_file(struct symbol_file *file, const struct file_opener *opener, char *path)
+/* libdw's function for this would read a section of any size. */
+static const char *read_debug_link(struct symbol_file *file, Elf *elf, u32 *crc)
+{
+	const Elf_Data *data = read_named_section(file, elf, ".gnu_debuglink", PATH_MAX);
+
+	if (!data || data->d_size < sizeof(*crc) || !memchr(data->d_buf, '\0', data->d_size))
+		return NULL;
+	memcpy(crc, (const u8 *)data->d_buf + data->d_size - sizeof(*crc), sizeof(*crc));
+	return data->d_buf;
+}
+
+static u32 checksum_of(struct symbol_file *file, int fd)
+{
+	u8 block[16 << 10];
+	u32 crc = 0;
+	ssize_t got;
+
+	for (off_t at = 0;
+	     at < MAX_CHECKED_BYTES && (got = pread_fully(fd, block, sizeof(block), at)) > 0;
+	     at += got) {
+		crc = crc32(crc, block, got);
+		file->bytes_read += got;
+	}
+	return crc;
+}
+
+/* Returns the descriptor of a file in memory, or -1. */
+static int unpack_xz(struct symbol_file *file, const Elf_Data *packed)
+{
+	struct archive *archive = archive_read_new();
+	int fd = memfd_create("symbols", MFD_CLOEXEC);
+	struct archive_entry *entry;
+	la_ssize_t got = -1;
+	u8 block[16 << 10];
+
+	archive_read_support_filter_xz(archive);
+	archive_read_support_format_raw(archive);
+	if (!archive_read_open_memory(archive, packed->d_buf, packed->d_size) &&
+	    !archive_read_next_header(archive, &entry))
+		while ((got = archive_read_data(archive, block, sizeof(block))) > 0 &&
+		       archive_filter_bytes(archive, 0) <= MAX_MINI_DEBUG_BYTES &&
+		       !write_fully(fd, block, got))
+			file->bytes_read += got;
+	archive_read_free(archive);
+	if (got)
+		close_fd(&fd);
+	return fd;
+}
+
+/* The Red Hat family leaves an ELF file here, with the functions that are not exported. */
+static void read_mini_debug_info(struct symbol_file *file, Elf *elf)
+{
+	const Elf_Data *packed =
+		read_named_section(file, elf, ".gnu_debugdata", MAX_MINI_DEBUG_BYTES);
+	int fd = packed ? unpack_xz(file, packed) : -1;
+	Elf *inner = open_elf(fd);
+
+	if (inner)
+		read_tables(file, inner);
+	elf_end(inner);
+	close_fd(&fd);
+}
+
+static void read_go_table(struct symbol_file *file, Elf *elf)
+{
+	const Elf_Data *data =
+		read_named_section(file, elf, ".gopclntab", MAX_TABLE_BYTES)
+			?: read_named_section(file, elf, ".data.rel.ro.gopclntab", MAX_TABLE_BYTES);
+	const Elf_Data *module = read_named_section(file, elf, ".go.module", MAX_GO_MODULE_BYTES);
+	struct function_symbol function;
+	size_t base = file->names.count;
+	struct go_table table;
+
+	if (!data)
+		return;
+	table = (struct go_table){ data->d_buf, data->d_size,
+				   module ? go_module__text(module->d_buf, module->d_size) : 0 };
+	/* Copied whole, so that no number of functions with one long name takes more. */
+	vec_append(&file->names, table.data, table.size);
+	vec_push(&file->names, '\0');
+	for (size_t i = 0; go_table__function(&table, i, &function); i++)
+		vec_push(&file->symbols,
+			 (struct symbol){ function.address, function.size,
+					  base + ((const u8 *)function.name - table.data) });
+}
+
+/* Frees `path`. Without a build id, only the debug link's checksum tells that the file fits. */
+static void try_debug_file(struct symbol_file *file, const struct file_opener *opener, u32 crc,
+			   char *path)
 {
 	int fd = file->has_full_table ? -1 : opener->open(opener->context, opener->pid, path);
 	Elf *elf = open_elf(fd);
 
-	if (elf && !strcmp(read_build_id(elf).text, file->build_id.text))
+	if (elf && !strcmp(read_build_id(elf).text, file->build_id.text) &&
+	    (*file->build_id.text || checksum_of(file, fd) == crc))
 		read_tables(file, elf);
 	elf_end(elf);
 	close_fd(&fd);
@@ -144,16 +227,17 @@ static void read_debug_file(struct symbol_file *file, Elf *elf, const char *path
 {
 	const char *id = file->build_id.text, *slash = strrchr(path, '/'), *link;
 	int folder = slash ? (int)(slash - path) : 0;
+	u32 crc = 0;
 
 	if (*id)
-		try_debug_file(file, opener,
+		try_debug_file(file, opener, crc,
 			       xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2));
-	link = read_debug_link(file, elf);
+	link = read_debug_link(file, elf, &crc);
 	if (!link)
 		return;
-	try_debug_file(file, opener, xasprintf("%.*s/%s", folder, path, link));
-	try_debug_file(file, opener, xasprintf("%.*s/.debug/%s", folder, path, link));
-	try_debug_file(file, opener, xasprintf(DEBUG_FOLDER "%.*s/%s", folder, path, link));
+	try_debug_file(file, opener, crc, xasprintf("%.*s/%s", folder, path, link));
+	try_debug_file(file, opener, crc, xasprintf("%.*s/.debug/%s", folder, path, link));
+	try_debug_file(file, opener, crc, xasprintf(DEBUG_FOLDER "%.*s/%s", folder, path, link));
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -173,7 +257,12 @@ struct symbol_file *symbol_file__read(int fd, const char *path, const struct fil
 	file = xcalloc(1, sizeof(*file));
 	file->build_id = read_build_id(elf);
 	read_tables(file, elf);
-	read_debug_file(file, elf, path, opener);
+	if (opener)
+		read_debug_file(file, elf, path, opener);
+	if (!file->has_full_table)
+		read_mini_debug_info(file, elf);
+	if (!file->has_full_table)
+		read_go_table(file, elf);
 	elf_end(elf);
 	vec_sort(&file->symbols, compare_symbols);
 	return file;
@@ -182,7 +271,6 @@ struct symbol_file *symbol_file__read(int fd, const char *path, const struct fil
 static void parse_line(struct symbol_file *file, const char *line, const char *end,
 		       enum symbol_list list)
 {
-	/* Of two at one address the later counts: a JIT compiler reuses its memory. */
 	struct symbol symbol = { .name = file->names.count, .rank = file->symbols.count };
 	char *at;
 
@@ -205,6 +293,28 @@ static void parse_line(struct symbol_file *file, const char *line, const char *e
 	vec_push(&file->symbols, symbol);
 }
 
+static bool reaches(const struct symbol *symbol, const struct symbol *next)
+{
+	return next->address - symbol->address < symbol->size;
+}
+
+/* Of two that overlap, the later line counts: a JIT compiler reuses its memory. */
+static void drop_overwritten(struct symbol_file *file)
+{
+	struct symbol *kept = file->symbols.items;
+	size_t count = 0;
+
+	vec_for_each(symbol, &file->symbols) {
+		if (count && reaches(&kept[count - 1], symbol)) {
+			if (kept[count - 1].rank > symbol->rank)
+				continue;
+			count--;
+		}
+		kept[count++] = *symbol;
+	}
+	file->symbols.count = count;
+}
+
 struct symbol_file *symbol_file__parse(const char *text, enum symbol_list list)
 {
 	struct symbol_file *file = xcalloc(1, sizeof(*file));
@@ -213,6 +323,8 @@ struct symbol_file *symbol_file__parse(const char *text, enum symbol_list list)
 		parse_line(file, text, end, list);
 	file->is_list = true;
 	vec_sort(&file->symbols, compare_symbols);
+	if (list == SYMBOLS_OF_JIT)
+		drop_overwritten(file);
 	return file;
 }
 
@@ -261,17 +373,9 @@ bool symbol_file__function(const struct symbol_file *file, size_t index,
 bool symbol_file__function_at(const struct symbol_file *file, u64 address,
 			      struct function_symbol *function)
 {
-	size_t low = 0, high = file->symbols.count;
+	size_t count = vec_count_while(symbol, &file->symbols, symbol->address <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (file->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && symbol_file__function(file, low - 1, function) &&
+	return count && symbol_file__function(file, count - 1, function) &&
 	       address - function->address < MAX(function->size, 1);
 }
 

@@ -14,8 +14,8 @@ struct file_opener {
 struct symbol_file;
 
 /*
- * Reads all that is needed from `fd`, and from a separate debug file if the opener finds one by
- * build id or debug link. Returns NULL for what is no ELF file.
+ * Reads all that is needed from `fd`, and from a separate debug file if there is an opener and it
+ * finds one by build id or debug link. Returns NULL for what is no ELF file.
  */
 struct symbol_file *symbol_file__read(int fd, const char *path, const struct file_opener *opener);
 

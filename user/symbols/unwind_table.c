@@ -20,11 +20,23 @@
 #define MAX_SEGMENTS 64
 #define MAX_CFI_BYTES (64U << 20)
 
+/* How .eh_frame_hdr starts, in the one encoding that linkers use. */
+static const u8 index_start[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+				  DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+#define INDEX_HEADER_SIZE 12
+
+/* Both count from the start of .eh_frame_hdr. */
+struct index_entry {
+	s32 function, rules;
+};
+
 struct unwind_table {
 	Elf *elf;
 	Dwarf_CFI *cfi; /* NULL if the file has none */
 	size_t cfi_bytes;
 	VEC(GElf_Phdr) segments;
+	u64 index_address;
+	VEC(struct index_entry) index; /* in order of address */
 };
 
 /* What libdw will read; 0 without .eh_frame, where it would take the rest of the file. */
@@ -47,6 +59,22 @@ static size_t measure_cfi(Elf *elf)
 	return has_frames && bytes < MAX_CFI_BYTES ? bytes : 0;
 }
 
+/* libdw tells where a rule starts, but not where its function does. */
+static void read_index(struct unwind_table *table)
+{
+	Elf_Scn *section = find_section(table->elf, ".eh_frame_hdr");
+	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+	GElf_Shdr header;
+
+	if (!data || !data->d_buf || data->d_size < INDEX_HEADER_SIZE ||
+	    memcmp(data->d_buf, index_start, sizeof(index_start)) != 0 ||
+	    !gelf_getshdr(section, &header))
+		return;
+	table->index_address = header.sh_addr;
+	vec_append(&table->index, (const u8 *)data->d_buf + INDEX_HEADER_SIZE,
+		   (data->d_size - INDEX_HEADER_SIZE) / sizeof(struct index_entry));
+}
+
 struct unwind_table *unwind_table__read(int fd)
 {
 	struct unwind_table *table;
@@ -63,6 +91,8 @@ struct unwind_table *unwind_table__read(int fd)
 	table->cfi_bytes = gelf_getclass(elf) == ELFCLASS64 ? measure_cfi(elf) : 0;
 	if (table->cfi_bytes)
 		table->cfi = dwarf_getcfi_elf(elf);
+	if (table->cfi)
+		read_index(table);
 	elf_cntl(elf, ELF_C_FDDONE);
 	return table;
 }
@@ -74,6 +104,7 @@ void unwind_table__free(struct unwind_table *table)
 	dwarf_cfi_end(table->cfi);
 	elf_end(table->elf);
 	vec_free(&table->segments);
+	vec_free(&table->index);
 	free(table);
 }
 
@@ -88,6 +119,27 @@ u64 unwind_table__address_of(const struct unwind_table *table, u64 offset)
 		if (offset - segment->p_offset < segment->p_filesz)
 			return offset - segment->p_offset + segment->p_vaddr;
 	return offset;
+}
+
+u64 unwind_table__function_at(struct unwind_table *table, u64 address)
+{
+	s64 offset = (s64)(address - table->index_address);
+	size_t low = 0, high = table->index.count;
+	Dwarf_Frame *frame;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->index.items[middle].function <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	/* The index does not tell where a function ends. */
+	if (!low || dwarf_cfi_addrframe(table->cfi, address, &frame))
+		return address;
+	free(frame);
+	return table->index_address + table->index.items[low - 1].function;
 }
 
 /* Sets `offset` if the register is saved in the frame. Returns false if it has no value. */

@@ -27,4 +27,6 @@ size_t unwind_table__bytes(const struct unwind_table *table);
 
 /* The address that the file gives to the code at an offset in it. */
 u64 unwind_table__address_of(const struct unwind_table *table, u64 offset);
+/* Where the function around an address starts; the address itself if the file does not tell. */
+u64 unwind_table__function_at(struct unwind_table *table, u64 address);
 struct unwind_rule unwind_table__rule_at(struct unwind_table *table, u64 address);

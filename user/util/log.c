@@ -11,6 +11,7 @@
 #define ERASE_LINE "\r\033[K"
 
 static bool status_is_shown;
+static bool errors_are_warnings;
 
 static bool is_capable_terminal(FILE *stream)
 {
@@ -55,12 +56,20 @@ static void log_message(const char *level, const char *color, const char *format
 	errno = saved_errno;
 }
 
+void log_errors_as_warnings(bool on)
+{
+	errors_are_warnings = on;
+}
+
 void log_error(const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	log_message("error", "1;31", format, args);
+	if (errors_are_warnings)
+		log_message("warning", "1;33", format, args);
+	else
+		log_message("error", "1;31", format, args);
 	va_end(args);
 }
 

@@ -12,6 +12,8 @@
 void log_error(const char *format, ...) printf_like(1, 2);
 void log_warning(const char *format, ...) printf_like(1, 2);
 void log_note(const char *format, ...) printf_like(1, 2);
+/* While this is on, errors are shown as warnings: the caller has another way to go on. */
+void log_errors_as_warnings(bool on);
 
 /* Shows one line that the next message replaces. Does nothing unless on a terminal. */
 void log_status(const char *format, ...) printf_like(1, 2);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "util/map.h"
 
+#include "util/vec.h"
+
 #include <sys/auxv.h>
 
 #define XXH_INLINE_ALL
@@ -103,6 +105,19 @@ void *map__remove(struct map *map, u64 key)
 	map->entries[hole].value = NULL;
 	map->count--;
 	return old;
+}
+
+void map__filter(struct map *map, bool (*stays)(void *context, const struct map_entry *entry),
+		 void *context)
+{
+	VEC(u64) gone = {};
+
+	map_for_each(entry, map)
+		if (!stays(context, entry))
+			vec_push(&gone, entry->key);
+	vec_for_each(key, &gone)
+		map__remove(map, *key);
+	vec_free(&gone);
 }
 
 void map__free(struct map *map)

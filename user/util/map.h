@@ -22,6 +22,9 @@ void *map__put(struct map *map, u64 key, void *value);
 void *map__get_or_make(struct map *map, u64 key, size_t size);
 /* Returns the value that it removes, or NULL. */
 void *map__remove(struct map *map, u64 key);
+/* Removes the entries for which `stays` returns false. It may free their values. */
+void map__filter(struct map *map, bool (*stays)(void *context, const struct map_entry *entry),
+		 void *context);
 void map__free(struct map *map);
 /* Also calls free() on every value. */
 void map__free_values(struct map *map);

@@ -7,8 +7,10 @@
 #include <sys/stat.h>
 
 #include "util/log.h"
+#include "util/replace.h"
 
 #define BUFFER_SIZE (128U << 10)
+#define PRIVATE_MODE 0600
 
 /* The file to remove if the program ends before it is whole. */
 static const char *volatile unfinished_name;
@@ -67,12 +69,16 @@ bool output_would_overwrite(const char *input_path, const char *output_path)
 	       input.st_dev == output.st_dev && input.st_ino == output.st_ino;
 }
 
-static mode_t new_file_mode(void)
+void output__share_like(struct output *out, const struct stat *source)
 {
 	mode_t mask = umask(0);
+	struct stat earlier;
 
 	umask(mask);
-	return 0666 & ~mask;
+	if (out->temp_name && place__stat(&out->place, &earlier))
+		mask |= ~earlier.st_mode;
+	out->mode = PRIVATE_MODE | (source->st_mode & 0666 & ~mask);
+	out->group = source->st_gid;
 }
 
 /* Returns a descriptor, or -1 with errno set. */
@@ -89,12 +95,8 @@ static int open_destination(struct output *out, const char *path)
 	if (errno)
 		return -1;
 	exists = place__stat(place, &file);
-	if (place->is_descriptor || (exists && !S_ISREG(file.st_mode))) {
-		fd = place__open_existing(place);
-		if (fd >= 0 && exists && S_ISREG(file.st_mode) && ftruncate(fd, 0))
-			close_fd(&fd);
-		return fd;
-	}
+	if (place->is_descriptor || (exists && !S_ISREG(file.st_mode)))
+		return place__open_existing(place);
 	/* A rename would replace even a file that its owner has made read-only. */
 	if (exists && faccessat(place->folder, place->name, W_OK, 0) != 0)
 		return -1;
@@ -102,7 +104,6 @@ static int open_destination(struct output *out, const char *path)
 	if (fd < 0)
 		return -1;
 	guard_unfinished(place->folder, out->temp_name);
-	fchmod(fd, exists ? file.st_mode & 0777 : new_file_mode());
 	return fd;
 }
 
@@ -122,6 +123,7 @@ int output__open(struct output *out, const char *path)
 		return fail(ENOENT, "the name of the output is empty; give one");
 	output__open_memory(out);
 	out->name = xstrdup(is_standard_stream(path) ? "standard output" : path);
+	out->mode = PRIVATE_MODE;
 	out->color = is_standard_stream(path) && stream_wants_color(stdout);
 	out->fd = open_destination(out, path);
 	if (out->fd >= 0)
@@ -175,20 +177,48 @@ static void forget_temp_name(struct output *out)
 	out->temp_name = NULL;
 }
 
+/* What cannot be granted is left private. */
+static void grant_access(const struct output *out)
+{
+	bool has_group = out->mode & S_IRWXG && !fchown(out->fd, -1, out->group);
+
+	fchmod(out->fd, has_group ? out->mode : out->mode & ~S_IRWXG);
+	if (calling_user() != geteuid() && fchown(out->fd, calling_user(), -1))
+		log_warning("cannot give %s to user %u: %s", out->name, calling_user(),
+			    strerror(errno));
+}
+
+static int install(struct output *out)
+{
+	const struct place *place = &out->place;
+	struct kept_files kept;
+	int err;
+
+	if (!out->is_recording && is_derived(place->folder, place->name))
+		return renameat(place->folder, out->temp_name, place->folder, place->name) ? -errno
+											   : 0;
+	err = replace_keeping(place, out->temp_name, &kept);
+	/* Behind a link, the file has another name. */
+	kept_files__show(&kept, strcmp(basename(out->name), place->name) ? place->name : out->name);
+	return err;
+}
+
 int output__close(struct output *out)
 {
 	int err = 0;
 
 	flush(out);
+	if (out->temp_name && !out->error) {
+		mark_as_derived(out->fd);
+		grant_access(out);
+	}
 	if (close(out->fd) != 0 && !out->error)
 		out->error = errno;
 	out->fd = -1;
 	if (out->temp_name && !out->error) {
-		if (renameat(out->place.folder, out->temp_name, out->place.folder,
-			     out->place.name) == 0)
+		out->error = -install(out);
+		if (!out->error)
 			forget_temp_name(out);
-		else
-			out->error = errno;
 	}
 	if (out->error && out->error != EPIPE)
 		err = fail(out->error, "cannot write to %s: %s; %s", out->name,

@@ -18,16 +18,21 @@ struct output {
 	char *name;	    /* for messages */
 	struct place place; /* what temp_name becomes */
 	char *temp_name;    /* in the same folder; NULL when writing in place */
+	mode_t mode;	    /* that it gets once it is whole */
+	gid_t group;	    /* whom the mode's group bits are for */
+	bool is_recording;  /* so that even a derived file in its way is kept */
 	/* Called at the first failure, so that the producer can stop. May be NULL. */
 	void (*on_failure)(void *context);
 	void *context;
 };
 
 /*
- * "-" is standard output. A regular file appears, or is replaced, only when it is closed whole.
- * One such file may be open at a time.
+ * "-" is standard output. A regular file is private, and appears only when it is closed whole; an
+ * earlier one is kept as util/replace.h says. One such file may be open at a time.
  */
 int output__open(struct output *out, const char *path);
+/* Lets those read the file who can read its source, as far as the umask allows. */
+void output__share_like(struct output *out, const struct stat *source);
 /* Collects the bytes, from `buffer` to `next`, until output__discard. */
 void output__open_memory(struct output *out);
 /* Returns 0 or a negative errno. A reader that has gone away, as `head` does, is no failure. */

@@ -21,13 +21,17 @@ struct walk {
 	int links;
 };
 
-static bool is_trusted(uid_t owner)
+uid_t calling_user(void)
 {
 	const char *caller = geteuid() ? NULL : getenv("SUDO_UID");
 	s64 uid;
 
-	return !owner || owner == geteuid() ||
-	       (caller && parse_integer(caller, 0, UINT32_MAX, &uid) && uid == owner);
+	return caller && parse_integer(caller, 0, UINT32_MAX, &uid) ? uid : geteuid();
+}
+
+static bool is_trusted(uid_t owner)
+{
+	return !owner || owner == geteuid() || owner == calling_user();
 }
 
 static int enter(struct place *place, const char *name, int flags)
@@ -143,7 +147,8 @@ bool place__stat(const struct place *place, struct stat *file)
 int place__open_existing(const struct place *place)
 {
 	return openat(place->folder, place->name,
-		      O_WRONLY | O_CLOEXEC | O_NOCTTY | (place->is_descriptor ? 0 : O_NOFOLLOW));
+		      O_WRONLY | O_CLOEXEC | O_NOCTTY |
+			      (place->is_descriptor ? O_APPEND : O_NOFOLLOW));
 }
 
 int place__create_temporary(const struct place *place, char **name)

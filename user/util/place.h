@@ -20,6 +20,9 @@ enum last_link {
 	LAST_LINK_KEEP, /* the place is that of the link itself */
 };
 
+/* Whoever called sudo, if that is how we came to be root; or else ourselves. */
+uid_t calling_user(void);
+
 /*
  * Trusts the links of root, of ourselves and of whoever called sudo. Returns a negative errno, and
  * prints nothing but for PLACE_REFUSED.
@@ -31,7 +34,10 @@ void place__deinit(struct place *place);
 
 /* Whether something is there. */
 bool place__stat(const struct place *place, struct stat *file);
-/* The next two return a descriptor, or -1 with errno set. This one is for a FIFO or a device. */
+/*
+ * The next two return a descriptor, or -1 with errno set. This one is for a FIFO, a device or a
+ * descriptor, and appends to what a descriptor's file holds.
+ */
 int place__open_existing(const struct place *place);
 /* A private file beside the place. Its name is for free(), and NULL after a failure. */
 int place__create_temporary(const struct place *place, char **name);

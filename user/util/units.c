@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "util/units.h"
 
+#include <time.h>
+
 #include <ctype.h>
 #include <strings.h>
 
@@ -84,6 +86,48 @@ bool parse_duration(const char *text, s64 *ns)
 		if (strcmp(suffix, units[i].suffix) == 0)
 			return scale_decimal(&number, units[i].scale, (u64 *)ns);
 	return false;
+}
+
+bool parse_time_of_day(const char *text, s64 near, s64 *real_ns)
+{
+	time_t seconds = near / NS_PER_S;
+	const char *rest;
+	struct tm base, dated;
+	s64 fraction = 0;
+	int days = 1; /* to try on either side */
+
+	localtime_r(&seconds, &base);
+	dated = base;
+	rest = strptime(text, "%F", &dated);
+	if (rest && (*rest == 'T' || *rest == ' ')) {
+		text = rest + 1;
+		base = dated;
+		days = 0;
+	}
+	base.tm_sec = 0;
+	rest = strptime(text, "%T", &base) ?: strptime(text, "%R", &base);
+	if (!rest || base.tm_year < 69 || base.tm_year > 300)
+		return false;
+	if (*rest) {
+		char *number = xasprintf("0%ss", rest);
+		bool is_valid = *rest == '.' && rest[strspn(rest, ".0123456789")] == '\0' &&
+				parse_duration(number, &fraction);
+
+		free(number);
+		if (!is_valid)
+			return false;
+	}
+	for (int day = -days; day <= days; day++) {
+		struct tm each = base;
+		s64 time;
+
+		each.tm_mday += day;
+		each.tm_isdst = -1;
+		time = mktime(&each) * NS_PER_S + fraction;
+		if (day == -days || llabs(time - near) < llabs(*real_ns - near))
+			*real_ns = time;
+	}
+	return true;
 }
 
 bool parse_size(const char *text, u64 *bytes)

@@ -8,6 +8,8 @@
 bool parse_integer(const char *text, s64 min, s64 max, s64 *value);
 /* 50ms, 1.5s, 2m, 1h, 250us, 10ns. A bare number is seconds. */
 bool parse_duration(const char *text, s64 *ns);
+/* 14:05, 14:05:30.25 or 2026-01-31T14:05:30, in local time. With no date, the nearest to `near`. */
+bool parse_time_of_day(const char *text, s64 near, s64 *real_ns);
 /* 64M, 512KiB, 1.5G, in powers of 1,024. A bare number is bytes. */
 bool parse_size(const char *text, u64 *bytes);
 

@@ -51,6 +51,21 @@ static inline void *vec_extend(void *items, size_t *count, size_t *capacity, con
 	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
+/* A binary search: how many items, all at the front, meet the condition on the pointer `item`. */
+#define vec_count_while(item, vec, condition)                                     \
+	({                                                                        \
+		size_t low_ = 0, high_ = (vec)->count;                            \
+		while (low_ < high_) {                                            \
+			size_t middle_ = low_ + (high_ - low_) / 2;               \
+			__typeof__(*(vec)->items) *item = &(vec)->items[middle_]; \
+			if (condition)                                            \
+				low_ = middle_ + 1;                               \
+			else                                                      \
+				high_ = middle_;                                  \
+		}                                                                 \
+		low_;                                                             \
+	})
+
 #define vec_sort(vec, compare) \
 	((vec)->count ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare) : (void)0)
 

@@ -94,7 +94,7 @@ enum name_kind {
 	NAME_SYNC = 11,
 	NAME_CODE = 12,	      /* no text */
 	NAME_CODE_RANGE = 13, /* text: "SIZE NAME", the size in hex; a JIT method or a module */
-	NAME_CLOCK = 14,      /* of no use to a reader */
+	NAME_PRIVATE = 14,    /* the collector's own notes, of no use to a reader */
 };
 
 /* From this fact on, the text of a NAME_COUNTER_CONTEXT is a number in hex. */

@@ -38,7 +38,7 @@ static inline struct character decode_character(const char *text, const char *en
 	if (code < 0x80)
 		return (struct character){ code, 1 };
 	size = code < 0xe0 ? 2 : code < 0xf0 ? 3 : 4;
-	if (code < 0xc0 || code > 0xf4 || end - text < size)
+	if (code < 0xc0 || code > 0xf4 || end - text < (ptrdiff_t)size)
 		return invalid;
 	code &= 0x7f >> size;
 	for (u32 i = 1; i < size; i++) {

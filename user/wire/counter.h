@@ -5,9 +5,10 @@
 #include <time.h>
 
 #include "wire/record.h"
+#include "wire/time_namespace.h"
 
 /* The CPU's counter is comparable between CPUs only while the kernel itself keeps time by it. */
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
 #define COUNTER_CLOCKSOURCE "tsc"
 
 static inline u64 read_counter(void)
@@ -30,12 +31,19 @@ static inline u64 read_counter(void)
 
 #define CLOCKSOURCE_PATH "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
-static inline u64 read_clock(clockid_t clock)
+/* As this process sees it. */
+static inline u64 read_own_clock(clockid_t clock)
 {
 	struct timespec now = {};
 
 	clock_gettime(clock, &now);
 	return (u64)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* As the kernel sees it. For CLOCK_REALTIME, CLOCK_MONOTONIC(_RAW) and CLOCK_BOOTTIME. */
+static inline u64 read_clock(clockid_t clock)
+{
+	return read_own_clock(clock) - clock_shifts[clock];
 }
 
 /* Reads every clock as of one instant. An interrupt spoils a try, so the quickest is kept. */

@@ -24,13 +24,18 @@ enum event_op {
 	OP_TASK_END = 5,   /* closes the innermost task */
 	OP_SPAN_BEGIN = 6, /* detail: span_kind | scope << 4; id, other: parent; payload: text */
 	OP_SPAN_END = 7,   /* detail: span_kind | scope << 4; id */
-	OP_SPAN_WHOLE = 8, /* detail: span_kind; id, time: start; payload: u64 end */
-	OP_GROUP = 9,	   /* id, other: parent */
-	OP_MARKER = 10,	   /* detail: scope; id */
-	OP_METADATA = 11,  /* name: key; detail: value_type | scope << 4; id; payload: values */
-	OP_COUNTER = 12,   /* name: a NAME_COUNTER; detail: value_type; payload: the value */
-	OP_CONTROL = 13,   /* detail: control_action */
-	OP_HIDDEN = 14,	   /* payload: u64 count of open tasks that began during a pause */
+	/*
+	 * detail: span_kind; id, time: start; payload: u64 end. For a frame that OpenMP cannot
+	 * name, name is the call that led to it, and a second u64 may name the function that was
+	 * called.
+	 */
+	OP_SPAN_WHOLE = 8,
+	OP_GROUP = 9,	  /* id, other: parent */
+	OP_MARKER = 10,	  /* detail: scope; id */
+	OP_METADATA = 11, /* name: key; detail: value_type | scope << 4; id; payload: values */
+	OP_COUNTER = 12,  /* name: a NAME_COUNTER; detail: value_type; payload: the value */
+	OP_CONTROL = 13,  /* detail: control_action */
+	OP_HIDDEN = 14,	  /* payload: u64 count of open tasks that began during a pause */
 	OP_RELATION =
 		15,    /* detail: relation; id: head, or none for the current task; other: tail */
 	OP_ID = 16,    /* detail: 1 when created, 0 when destroyed; id */
@@ -41,6 +46,14 @@ enum event_op {
 	OP_CODE = 21, /* detail: code_action; name: a NAME_CODE_RANGE; payload: u64 address, size */
 	OP_STACK = 22,	 /* payload: u32 NAME_CODE ids, innermost first; for the event before it */
 	OP_BARRIER = 23, /* detail: barrier_action; payload: one u64 */
+	/*
+	 * The thread takes up the overlapped task with this id, and lays down any other that it had
+	 * taken up. payload, if any: u64 nanoseconds for which the task has been ready to go on.
+	 */
+	OP_RESUME = 24,
+	OP_SUSPEND =
+		25,   /* it lays down the task that it had taken up; that task's end does so too */
+	OP_SPIN = 26, /* detail: spin_action; payload: u64 address of a lock, nanoseconds */
 };
 
 /* What an OP_SPAN_* event opens or closes. Nested tasks have ops of their own. */
@@ -53,6 +66,7 @@ enum span_kind {
 	SPAN_MARK = 5,	    /* likewise */
 	SPAN_SYNC_WAIT = 6, /* these two are made of OP_SYNC events */
 	SPAN_SYNC_HOLD = 7,
+	SPAN_PHASE = 8, /* from a marker with task scope to the thread's next in its domain */
 	SPAN_KINDS,
 };
 
@@ -129,6 +143,14 @@ enum barrier_action {
 	BARRIERS_FORGOTTEN = 1, /* for lack of room; the payload is how many */
 };
 
+/* These stand in for OP_SYNC events when nobody has asked for those. */
+enum spin_action {
+	SPIN_WAITED = 0, /* the thread has acquired the lock, after waiting so long */
+	SPIN_HELD = 1,	 /* it is releasing the lock, which others may have wanted for so long */
+};
+
+#define SPIN_LEAST_NS 100000
+
 enum code_action {
 	CODE_MODULE_LOAD = 0,
 	CODE_MODULE_UNLOAD = 1,
@@ -138,10 +160,11 @@ enum code_action {
 };
 
 enum event_flag {
-	EVENT_HAS_TIME = 1 << 0,  /* one word: the program's own time, CLOCK_MONOTONIC_RAW ns */
-	EVENT_HAS_ID = 1 << 1,	  /* three words */
-	EVENT_HAS_OTHER = 1 << 2, /* three words: a second id */
-	EVENT_TRUNCATED = 1 << 3, /* the payload was cut to EVENT_MAX_PAYLOAD */
+	EVENT_HAS_TIME = 1 << 0,     /* one word: the program's own time, CLOCK_MONOTONIC_RAW ns */
+	EVENT_HAS_ID = 1 << 1,	     /* three words */
+	EVENT_HAS_OTHER = 1 << 2,    /* three words: a second id */
+	EVENT_TRUNCATED = 1 << 3,    /* the payload was cut to EVENT_MAX_PAYLOAD */
+	EVENT_HAS_TASKS_ID = 1 << 4, /* no words: it was given the id of the innermost task */
 };
 
 /* ITT's identity of a task, region or object. All zero means none. */

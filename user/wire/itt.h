@@ -5,6 +5,13 @@
 #include <ittnotify/types.h>
 #include <pthread.h>
 
+/* Ends the names of the variables that name a collector. */
+#if __SIZEOF_POINTER__ == 8
+#define POINTER_BITS "64"
+#else
+#define POINTER_BITS "32"
+#endif
+
 typedef enum {
 	__itt_group_none = 0,
 	__itt_group_legacy = 1 << 0,

@@ -38,6 +38,14 @@ enum record_kind {
 	RECORD_OPEN_SPAN = 32,	       /* struct record_open_span */
 	RECORD_POSITION = 33,	       /* struct record_position */
 	RECORD_STATE = 34,	       /* struct record_state */
+	/* wire/signals.h has these five. */
+	RECORD_WAIT = 35,
+	RECORD_TICK = 36,
+	RECORD_THROTTLED = 37,
+	RECORD_DISK_IO = 38,
+	RECORD_SOCKET = 39,
+	RECORD_PROBE = 40, /* struct record_probe */
+	RECORD_LOAN = 41,  /* struct record_loan */
 };
 
 struct record {
@@ -70,6 +78,17 @@ struct record_names {
 	u64 entries[]; /* struct name_entry, back to back */
 };
 
+/* Of these ids, those that the image does not define itself are strings, as the lender has them. */
+struct record_loan {
+	struct record head;
+	u32 pid;
+	u32 image;
+	u32 lender_pid;
+	u32 lender_image;
+	u32 first_id;
+	u32 last_id;
+};
+
 /* The function that a NAME_CODE lies in. */
 struct record_symbol {
 	struct record head;
@@ -90,7 +109,7 @@ struct record_frame {
 	u32 id;
 	u32 flags;    /* frame_flag */
 	u64 address;  /* of code in no file, which a CODE_JIT_LOAD may name; otherwise 0 */
-	char texts[]; /* the function and the module, each ended by a NUL */
+	char texts[]; /* the function, the module and any build id in hex, each ended by a NUL */
 };
 
 #define STACK_MAX_DEPTH 512
@@ -106,6 +125,12 @@ struct record_at_stack {
 	struct record head;
 	u32 pid;
 	u32 stack;
+};
+
+/* A sample that was not taken at the trace's rate, as in a merged trace. */
+struct record_weighted_sample {
+	struct record_at_stack sample;
+	u64 period_ns;
 };
 
 #define TRACEPOINT_MAX_NAME 255
@@ -146,9 +171,10 @@ struct record_tracepoint_text {
 };
 
 enum call_flag {
-	CALL_ENTERS = 1 << 0,  /* the first instruction of a probed function */
-	CALL_RETURNS = 1 << 1, /* a return, or a jump to code that has no probes */
-	CALL_JUMPS = 1 << 2,   /* a jump to the start of a probed function */
+	CALL_ENTERS = 1 << 0,	/* the first instruction of a probed function */
+	CALL_RETURNS = 1 << 1,	/* a return, or a jump to code that has no probes */
+	CALL_JUMPS = 1 << 2,	/* a jump to the start of a probed function */
+	CALL_IS_PROBE = 1 << 3, /* no call, but a USDT probe; the id is that of a record_probe */
 };
 
 #define CALL_FLAG_BITS 8
@@ -171,11 +197,54 @@ struct record_function {
 	char texts[]; /* the file's name and the function, each ended by a NUL */
 };
 
+#define PROBE_MAX_VALUES 8
+#define PROBE_MAX_STEPS 16
+#define PROBE_MAX_TEXT 1024 /* with its NUL */
+
+/* Follows a record_call whose arguments were asked for, within the same record. */
+struct call_values {
+	u16 present; /* a bit for each value; a null pointer to text is absent */
+	u16 cut;     /* likewise: text that was too long, or could not be read */
+	u32 text_size;
+	u64 values[PROBE_MAX_VALUES]; /* a number, or the length of a text */
+				      /* The texts follow, back to back. */
+};
+
+/* What a hit does to the task or marker of some name. */
+enum probe_step {
+	STEP_MARK = 'M',
+	STEP_BEGIN = 'B',
+	STEP_END = 'E',
+	STEP_END_IF_OPEN = 'e',
+	/* Ends it and begins another. A first argument that is text can prevent either or both. */
+	STEP_RENEW = 'R',
+	/* From the one to the other, it fills the gaps that follow other probes' tasks. */
+	STEP_OPEN_GAPS = 'G',
+	STEP_CLOSE_GAPS = 'g',
+	STEP_ENTER = 'C', /* gives arguments to the call of the function that has this id */
+};
+
+/* A definition. The id is a hash of the rest, so it means the same in every trace. */
+struct record_probe {
+	struct record head;
+	u64 id;
+	u8 types[PROBE_MAX_VALUES]; /* VALUE_U64, VALUE_S64 or VALUE_TEXT */
+	/*
+	 * Each is ended by a NUL. The first is the domain. Each other is a probe_step and a name,
+	 * or an argument of the step before it: the digit of a value, and a key.
+	 */
+	char texts[];
+};
+
+enum thread_name_flag {
+	NAMES_THE_PROCESS = 1 << 0, /* as another tracer's file does; it holds until an exec */
+};
+
 /* The name that a thread gave itself through ITT. */
 struct record_thread_name {
 	struct record head;
 	u32 pid;
-	u32 reserved;
+	u32 flags; /* thread_name_flag */
 	char name[BATCH_THREAD_NAME_SIZE];
 };
 

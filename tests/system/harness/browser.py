@@ -78,9 +78,16 @@ class Browser:
         self.call("Page.navigate", url=path.resolve().as_uri())
         while not self.reported("Page.loadEventFired"):
             self.receive()
+        self.await_drawing()
+
+    def await_drawing(self) -> None:
+        """What depends on the layout is drawn with the next frame."""
+        self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
 
     def evaluate(self, expression: str) -> Any:
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        reply = self.call(
+            "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True
+        )
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
@@ -97,6 +104,7 @@ class Browser:
         for kind, at in (("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end)):
             place = {"x": box["x"] + at * box["width"], "y": box["y"] + box["height"] / 2}
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
+        self.await_drawing()
 
     def click(self, selector: str) -> None:
         self.drag(selector, 0.5, 0.5)
@@ -106,6 +114,7 @@ class Browser:
             text = "\r" if key == "Enter" else key if len(key) == 1 else ""
             self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text)
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
+        self.await_drawing()
 
     def screenshot(self) -> bytes:
         clip = self.call("Page.getLayoutMetrics")["cssContentSize"] | {"scale": 1}

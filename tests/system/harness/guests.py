@@ -37,7 +37,7 @@ def pytest_command(guest: Guest, quick: bool) -> list[str]:
     if quick:
         # Even to collect a file takes long under emulation.
         files = [file for file in files if QUICK_MARK.search(file.read_text())]
-    choice = ["-m", guest.quick_markers] if quick else []
+    choice = ["-m", f"({guest.quick_markers}) and not lengthy"] if quick else []
     paths = [str(file.relative_to(TOP)) for file in files]
     return ["/usr/bin/python3", "-B", "-m", "pytest", "-v", "--guest", *choice, *paths]
 

@@ -24,6 +24,9 @@ class Trace:
     output: str = ""  # of the recorded command
     summary: str = ""  # the recorder's standard error
 
+    def __post_init__(self) -> None:
+        opened.append(self)
+
     @cached_property
     def told(self) -> list[Json]:
         """What the recorded program said that it did."""
@@ -69,8 +72,8 @@ class Trace:
                 counts[row["name"]] = counts.get(row["name"], 0) + row["count"]
         return counts
 
-    def row(self, name: str) -> Json:
-        (row,) = (row for row in self.report if row["name"] == name)
+    def row(self, name: str, domain: str | None = None) -> Json:
+        (row,) = (it for it in self.report if it["name"] == name and domain in (None, it["domain"]))
         return row
 
     def events(self, *types: str, **fields: object) -> list[Json]:
@@ -97,6 +100,18 @@ class Trace:
         path = self.path.with_suffix(f".{format}")
         seatrace("export", self.path, "-f", format, "-o", path)
         return path
+
+
+opened: list[Trace] = []  # by the present test
+
+
+def has_hidden_switch(trace: Trace) -> bool:
+    """Whether a target's state is unknown for a switch that was neither reported nor lost."""
+    try:
+        info = trace.info
+    except AssertionError:
+        return False
+    return bool(info["hidden_ns"] and info["unseen_switches"] and not info["lost"]["sched"])
 
 
 def perfetto_sql(path: Path, *queries: str) -> list[list[list[Any]]]:

@@ -4,12 +4,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/bpf.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -39,19 +42,57 @@ int bpf_obj_get_info_by_fd(int fd, void *info, uint32_t *size)
 	return err;
 }
 
-/*
- * While the file `reserved` holds anything, each ring starts with a record that has not been
- * committed, at which libbpf stops. Each look takes a byte off that file.
- */
-int ring_buffer__consume(void *ring)
-{
-	int (*real)(void *) = dlsym(RTLD_NEXT, "ring_buffer__consume");
-	int fd = open("reserved", O_WRONLY | O_CLOEXEC);
-	bool is_reserved = fd >= 0 && !ftruncate(fd, lseek(fd, 0, SEEK_END) - 1);
+struct stand_in {
+	void *pages;
+	size_t size;
+	int fd;
+};
 
-	if (fd >= 0)
-		close(fd);
-	return is_reserved ? 0 : real(ring);
+static void *real_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	void *(*real)(void *, size_t, int, int, int, off_t) = dlsym(RTLD_NEXT, "mmap");
+
+	return real(address, size, protection, flags, fd, offset);
+}
+
+static void *commit_later(void *argument)
+{
+	const struct stand_in *ring = argument;
+
+	while (!access("reserved", F_OK))
+		usleep(1000);
+	usleep(50000);
+	real_mmap(ring->pages, ring->size, PROT_READ, MAP_SHARED | MAP_FIXED, ring->fd,
+		  getpagesize());
+	free(argument);
+	return NULL;
+}
+
+/*
+ * While the file `reserved` is there, and for 50 ms more, each ring starts with a record that has
+ * not been committed.
+ */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	unsigned long *pages;
+	struct stand_in *ring;
+	sigset_t all, before;
+	pthread_t thread;
+
+	if (protection != PROT_READ || flags != MAP_SHARED || offset != getpagesize() ||
+	    access("reserved", F_OK))
+		return real_mmap(address, size, protection, flags, fd, offset);
+	pages = real_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	pages[0] = 2UL * BPF_RINGBUF_HDR_SZ;
+	pages[getpagesize() / sizeof(*pages)] = BPF_RINGBUF_BUSY_BIT;
+	ring = malloc(sizeof(*ring));
+	*ring = (struct stand_in){ pages, size, fd };
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	pthread_create(&thread, NULL, commit_later, ring);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return pages;
 }
 
 /* With OLD_PID_FILTER, a negative pid is not refused, as up to Linux 6.9. Tells each link's pid. */

@@ -48,6 +48,33 @@ static void spawns(void)
 	}
 }
 
+static __attribute__((noinline)) pid_t vfork_and_emit(long count, int calls_exec)
+{
+	pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+
+	if (child)
+		return child;
+	emit_tasks("child", count); // NOLINT(clang-analyzer-unix.Vfork)
+	if (calls_exec)
+		execl("/bin/true", "true", NULL);
+	_exit(0);
+}
+
+/* A child appends to its parent's batch, and the last one fills that several times. */
+static void vforks(void)
+{
+	for (int i = 0; i < 10; i++) {
+		long count = i == 9 ? 2 * TASKS : 1;
+		pid_t child = vfork_and_emit(count, i % 2);
+
+		wait_for(child);
+		tell("{\"name\": \"child\", \"count\": %ld, \"pid\": %d, \"tid\": %d}", count,
+		     child, child);
+		if (i >= 5)
+			emit_and_tell("parent", 3);
+	}
+}
+
 /* The daemon shares a CPU with its ancestors, and works only once both have gone. */
 static void daemonizes(void)
 {
@@ -131,17 +158,65 @@ static void crowded_threads(void)
 		pthread_join(threads[i], NULL);
 }
 
+static void *work_long(void *name)
+{
+	emit_and_tell(name, 150 * TASKS);
+	return NULL;
+}
+
+/* They fill enough batches that one thread enters the probe while another is preempted in it. */
+static void share_one_cpu(void)
+{
+	static char *const names[] = { "t0", "t1", "t2", "t3" };
+	pthread_t threads[ARRAY_SIZE(names)];
+
+	keep_to_this_cpu();
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		threads[i] = start_thread(work_long, names[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void *take_a_name(void *name)
+{
+	pthread_setname_np(pthread_self(), name);
+	return NULL;
+}
+
+static void *bear_threads(void *name)
+{
+	for (int i = 0; i < 500; i++)
+		pthread_join(start_thread(take_a_name, name), NULL);
+	return NULL;
+}
+
+/* They preempt each other in the hooks of forks, renames and exits, two at a time at most. */
+static void crowded_births(void)
+{
+	pthread_t threads[2];
+
+	keep_to_this_cpu();
+	emit_and_tell("parent", 1);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		threads[i] = start_thread(bear_threads, "born");
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_join(threads[i], NULL);
+}
+
 int main(int argc __attribute__((unused)), char **argv)
 {
 	static const struct scenario scenarios[] = {
 		{ "child", be_child },
 		{ "fork", forks },
 		{ "spawn", spawns },
+		{ "vfork", vforks },
 		{ "daemon", daemonizes },
 		{ "short-threads", short_threads },
 		{ "main-ends-first", main_ends_first },
 		{ "main-ends-slowly", main_ends_slowly },
 		{ "crowded-threads", crowded_threads },
+		{ "crowded-births", crowded_births },
+		{ "one-cpu", share_one_cpu },
 	};
 
 	return run_scenario(argv[1], scenarios, ARRAY_SIZE(scenarios));

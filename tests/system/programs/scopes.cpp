@@ -6,6 +6,11 @@
 #include <ucontext.h>
 #include <vector>
 
+static void before_the_domain(int n)
+{
+	ITT_ARG("n", n);
+}
+
 ITT_DOMAIN("cpp");
 
 static void callee()
@@ -34,6 +39,38 @@ static void nesting()
 		ITT_SCOPE_TASK("on second");
 	}
 	ITT_SCOPE_TASK("on first");
+}
+
+static void job(int n)
+{
+	__itt_task_begin(__itt_domain_create("cpp"), __itt_null, __itt_null,
+			 __itt_string_handle_create("job"));
+	if (n < 3)
+		ITT_ARG("n", n);
+	else
+		before_the_domain(n);
+	__itt_task_end(__itt_domain_create("cpp"));
+}
+
+static void mixed()
+{
+	job(1);
+	{
+		ITT_SCOPE_TASK("outer");
+		job(2);
+	}
+	job(3);
+}
+
+static void ids()
+{
+	int request = 0;
+
+	ITT_SCOPE_TASK_ID("request", &request, 0);
+	std::thread([&] {
+		ITT_SCOPE_TASK_ID("step", 7, &request);
+		ITT_ARG("n", 1);
+	}).join();
 }
 
 static void values()
@@ -125,6 +162,7 @@ int main(int, char **argv)
 	const std::pair<std::string, void (*)()> modes[] = {
 		{ "nesting", nesting }, { "values", values },	{ "names", names },
 		{ "objects", objects }, { "threads", threads }, { "migration", migration },
+		{ "mixed", mixed },	{ "ids", ids },
 	};
 
 	for (const auto &mode : modes)

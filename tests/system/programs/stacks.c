@@ -167,6 +167,39 @@ static void perf_jit(void)
 	run_compiled(address);
 }
 
+/* As the JVM does with -XX:+DumpPerfMapAtExit. This too needs a /tmp of its own. */
+static void late_jit(void)
+{
+	void *address = compile();
+	char path[64];
+	FILE *map;
+
+	run_compiled(address);
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	map = fopen(path, "w");
+	require(map);
+	fprintf(map, "%lx %zx Late.method\n", (long)address, sizeof(code));
+	require(!fclose(map));
+}
+
+/* The code is loaded elsewhere, and then moved. */
+static void jit_dump(void)
+{
+	void *address = compile();
+	const uint32_t header[10] = { 0x4a695444, 1, sizeof(header) };
+	const uint64_t load[9] = { sizeof(load) << 32, 1, 0, 4096, 4096, sizeof(code), 7 };
+	const uint64_t move[8] = { sizeof(move) << 32 | 1, 2, 0, (long)address, 4096, (long)address,
+				   sizeof(code),	   7 };
+	FILE *dump = fopen("jit-1.dump", "w+");
+
+	require(dump && fwrite(header, sizeof(header), 1, dump) && fwrite(load, 8, 7, dump) &&
+		fwrite("Dumped.method\0\0", 16, 1, dump) && fwrite(move, sizeof(move), 1, dump));
+	require(!fflush(dump));
+	require(mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) != MAP_FAILED);
+	require(!fclose(dump));
+	run_compiled(address);
+}
+
 static void storm(void)
 {
 	long until = sleeps_so_far() + 2000;
@@ -186,10 +219,10 @@ static void attend_storm(void)
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{ "rest", rest },	   { "crunch", crunch },   { "attend", attend },
-		{ "deep", deep },	   { "plugin", plugin },   { "brief", brief },
-		{ "children", children },  { "itt-jit", itt_jit }, { "perf-jit", perf_jit },
-		{ "storm", attend_storm },
+		{ "rest", rest },	   { "crunch", crunch },     { "attend", attend },
+		{ "deep", deep },	   { "plugin", plugin },     { "brief", brief },
+		{ "children", children },  { "itt-jit", itt_jit },   { "perf-jit", perf_jit },
+		{ "storm", attend_storm }, { "late-jit", late_jit }, { "jit-dump", jit_dump },
 	};
 
 	arguments = argv;

@@ -92,8 +92,12 @@ static inline void compute_for_ms(int ms)
 {
 	long long until = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ms * NS_PER_MS;
 
-	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < until)
-		;
+	/* That clock takes a system call, which a tick could find. The other does not. */
+	for (long long left = ms * NS_PER_MS; left > 0;
+	     left = until - clock_ns(CLOCK_THREAD_CPUTIME_ID))
+		for (long long next = clock_ns(CLOCK_MONOTONIC) + left;
+		     clock_ns(CLOCK_MONOTONIC) < next;)
+			;
 }
 
 /* Threads and children started later inherit it. */

@@ -24,6 +24,8 @@ static void solve(int is_slow)
 int main()
 {
 	take_precedence();
+	/* The kernel then keeps the two threads on a CPU each. */
+	take_turns(1);
 	serve(solve, nullptr);
 	return 0;
 }

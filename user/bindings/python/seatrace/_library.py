@@ -13,6 +13,8 @@ from typing import Any
 VARIABLE = "INTEL_LIBITTNOTIFY64"
 SONAME = "libseatrace.so.1"
 
+BEGIN_UNDER = [c_void_p, c_uint64, c_void_p, c_uint64, c_void_p, c_uint64]
+
 # The result and the parameters of each function in seatrace.h.
 FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "itt_create_domain": (c_void_p, [c_char_p]),
@@ -22,6 +24,10 @@ FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "itt_task_end": (None, [c_void_p, c_uint64]),
     "itt_task_begin_overlapped": (None, [c_void_p, c_uint64, c_uint64, c_void_p, c_uint64]),
     "itt_task_end_overlapped": (None, [c_void_p, c_uint64, c_uint64]),
+    "itt_task_begin_under": (None, BEGIN_UNDER),
+    "itt_task_begin_overlapped_under": (None, BEGIN_UNDER),
+    "itt_task_resume": (None, [c_void_p, c_uint64, c_uint64]),
+    "itt_task_suspend": (None, []),
     "itt_task_arg_int64": (None, [c_void_p, c_uint64, c_void_p, c_int64]),
     "itt_task_arg_uint64": (None, [c_void_p, c_uint64, c_void_p, c_uint64]),
     "itt_task_arg_double": (None, [c_void_p, c_uint64, c_void_p, c_double]),
@@ -35,6 +41,7 @@ FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "itt_set_track": (None, [c_void_p]),
     "itt_get_timestamp": (c_uint64, []),
     "itt_write_time_sync_markers": (None, []),
+    "seatrace_listeners": (c_void_p, []),
 }
 
 
@@ -60,7 +67,7 @@ def find() -> ctypes.CDLL | None:
 def is_collector(path: str) -> bool:
     """Does not load it: the collector reads its settings then, and the caller may yet set them."""
     try:
-        return b"itt_task_arg_int64\0" in Path(path).read_bytes()
+        return b"itt_task_resume\0" in Path(path).read_bytes()
     except OSError:
         return False
 

@@ -6,11 +6,13 @@ import ctypes
 import functools
 import itertools
 import operator
-import threading
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, Final, Self, SupportsFloat, SupportsIndex, TypeVar, cast, overload
 
-from . import _decorators, _library
+from . import _decorators, _extent, _library, _loops
+from ._extent import Extent
+from ._thread import Span, current, current_track, now, open_span, this_thread
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,15 +20,6 @@ MAX_CACHED_NAMES = 1 << 16
 
 # For overlapped tasks that were given no id; far from the numbers that a program would choose.
 spare_ids = itertools.count(1 << 63)
-
-
-class ThreadState(threading.local):
-    def __init__(self) -> None:
-        self.tasks: list[Task] = []
-        self.track: int | None = None
-
-
-this_thread = ThreadState()
 
 
 def encode(text: object) -> bytes:
@@ -66,6 +59,13 @@ class ITT:
     def __init__(self, domain: str) -> None:
         self.lib: ctypes.CDLL | None = _library.find()
         self.domain: int | None = self.lib.itt_create_domain(encode(domain)) if self.lib else None
+        # Both are read in place, which is much quicker than a call.
+        self.listeners, self.flags = ctypes.c_uint64(), ctypes.c_int()
+        if self.lib and self.domain:
+            self.listeners = ctypes.c_uint64.from_address(self.lib.seatrace_listeners())
+            self.flags = ctypes.c_int.from_address(self.domain)
+        if self.listeners.value:
+            _loops.watch(self)
 
     def get_string_id(self, text: str) -> int | None:
         """The handle that the functions of `lib` take for a name."""
@@ -118,15 +118,15 @@ class ITT:
         if not self.lib:
             yield
             return
-        outer = this_thread.track
+        outer = this_thread.state.track
         track = self.lib.itt_create_track(None if group is None else encode(group), encode(name))
         try:
-            this_thread.track = track
-            self.lib.itt_set_track(track)
+            current_track.set(track)
+            this_thread.state.set_track(self.lib, track)
             yield
         finally:
-            this_thread.track = outer
-            self.lib.itt_set_track(outer)
+            current_track.set(outer)
+            this_thread.state.set_track(self.lib, outer)
 
     def time_sync(self) -> None:
         """Writes the time-sync lines to ftrace's trace_marker, if that can be written."""
@@ -137,14 +137,15 @@ class ITT:
 class Task:
     """Made by `ITT.task`. Arguments may be added before it begins, and until it ends."""
 
-    __slots__ = ("_arguments", "_overlapped_id", "_track", "id", "itt", "name", "parent")
+    __slots__ = ("_arguments", "_outer", "_track", "id", "itt", "name", "parent", "span")
 
     def __init__(self, itt: ITT, name: str, id: int = 0, parent: int = 0) -> None:
         self.itt = itt
         self.name = name
         self.id = id
         self.parent = parent
-        self._overlapped_id = 0
+        self.span: Span | None = None  # the latest time that it began as an overlapped task
+        self._outer: Span | None = None  # what it began in as a nested task
         self._track: int | None = None
         # Those that wait for the task to begin, or to be the innermost again.
         self._arguments: list[tuple[Callable[..., None], str, tuple[object, ...]]] = []
@@ -168,56 +169,128 @@ class Task:
 
     def _add(self, function: Callable[..., None], name: str, *values: object) -> None:
         self._arguments.append((function, name, values))
-        tasks = this_thread.tasks
-        if self._overlapped_id or (
-            tasks and tasks[-1] is self and self._track == this_thread.track
+        thread = this_thread.state
+        if (self.span and self.span.is_open) or (
+            thread.tasks and thread.tasks[-1] is self and self._track == thread.track
         ):
             self._send_arguments()
 
     def _send_arguments(self) -> None:
         arguments, self._arguments = self._arguments, []
+        target = self.span.id if self.span and self.span.is_open else 0
         for function, name, values in arguments:
-            function(self.itt.domain, self._overlapped_id, self.itt.get_string_id(name), *values)
+            function(self.itt.domain, target, self.itt.get_string_id(name), *values)
+
+    def _parent_ids(self, implied: Span | None) -> tuple[int | None, int]:
+        if self.parent or not implied:
+            return self.itt.domain, self.parent
+        return implied.domain, implied.id
 
     def __enter__(self) -> Self:
-        itt = self.itt
-        if lib := itt.lib:
-            lib.itt_task_begin(itt.domain, self.id, self.parent, string_handle(lib, self.name), 0)
-            this_thread.tasks.append(self)
-            self._track = this_thread.track
-            if self._arguments:
-                self._send_arguments()
+        if self.itt.listeners.value and self.itt.flags.value:
+            extent = _extent.of_with(sys._getframe(1))
+            if extent is Extent.NESTED:
+                self._begin_nested()
+            else:
+                self._begin_block(extent)
         return self
 
+    def _begin_nested(self) -> None:
+        itt, thread = self.itt, this_thread.state
+        assert itt.lib
+        outer = thread.taken or open_span(current.get())
+        # Inside another nested task, the nesting tells the parent.
+        is_first = not thread.tasks or thread.tasks[-1]._outer is not outer
+        parent = self._parent_ids(outer if is_first else None)
+        name = string_handle(itt.lib, self.name)
+        thread.note_change()
+        itt.lib.itt_task_begin_under(itt.domain, self.id, *parent, name, 0)
+        thread.tasks.append(self)
+        self._outer, self._track = outer, thread.track
+        if self._arguments:
+            self._send_arguments()
+
     def __exit__(self, *exception: object) -> None:
-        if lib := self.itt.lib:
+        thread = this_thread.state
+        if thread.tasks and (thread.tasks[-1] is self or self in thread.tasks) and self.itt.lib:
             if self._arguments:
                 self._send_arguments()
-            if tasks := this_thread.tasks:
-                tasks.pop()
-            lib.itt_task_end(self.itt.domain, 0)
+            thread.note_change()
+            if thread.tasks[-1] is self:
+                thread.tasks.pop()
+            else:
+                thread.tasks.remove(self)
+            self.itt.lib.itt_task_end(self.itt.domain, 0)
+        elif self.span:
+            self._end_block()
 
     def begin_overlapped(self) -> Self:
         """Begins it outside the thread's nesting, to be ended by `end_overlapped` on any thread."""
         itt = self.itt
-        if itt.lib:
-            self._overlapped_id = self.id or next(spare_ids)
-            name = itt.get_string_id(self.name)
-            itt.lib.itt_task_begin_overlapped(itt.domain, self._overlapped_id, self.parent, name, 0)
+        if itt.lib and itt.listeners.value and itt.flags.value:
+            thread, name = this_thread.state, itt.get_string_id(self.name)
+            outer = open_span(current.get())
+            parent = self._parent_ids(thread.taken or outer)
+            span = Span(itt.lib, itt.domain, self.id or next(spare_ids), outer, id(self))
+            thread.note_change()
+            itt.lib.itt_task_begin_overlapped_under(itt.domain, span.id, *parent, name, 0)
+            self.span = span
             self._send_arguments()
         return self
 
     def end_overlapped(self) -> None:
-        if self.itt.lib and self._overlapped_id:
-            self.itt.lib.itt_task_end_overlapped(self.itt.domain, 0, self._overlapped_id)
-            self._overlapped_id = 0
+        if self.span:
+            self.span.end()
+
+    @contextlib.contextmanager
+    def resumed(self, ready_for: float = 0) -> Iterator[Self]:
+        """Gives the thread's time to this overlapped task, which has waited so many nanoseconds."""
+        span, outer = self.span, this_thread.state.taken
+        if not span or not span.is_open:
+            yield self
+            return
+        token = current.set(span)
+        this_thread.state.take_up(span, now() - int(ready_for) if ready_for else 0)
+        try:
+            yield self
+        finally:
+            current.reset(token)
+            this_thread.state.take_up(open_span(outer))
+
+    def _begin_block(self, extent: Extent) -> None:
+        """Begins it as the task of whatever runs in this context, or in a copy made later."""
+        self.begin_overlapped()
+        if extent is Extent.YIELDS or not self.span:
+            return
+        _loops.watch(self.itt)
+        current.set(self.span)
+        thread = this_thread.state
+        # Outside a step, nothing would tell when the coroutine gives way.
+        if thread.step:
+            self.span.owner = thread.step.owner
+            thread.take_up(self.span)
+
+    def _end_block(self) -> None:
+        # Several coroutines may be inside one Task, each with a span of its own.
+        innermost, thread = current.get(), this_thread.state
+        span = innermost if innermost and innermost.task == id(self) else self.span
+        assert span
+        was_taken = thread.taken is span
+        span.end()
+        if innermost is span:
+            current.set(span.outer)
+        if was_taken:
+            thread.take_up(span.outer)
 
     # Coroutines take turns on one thread, so their tasks cannot nest.
     async def __aenter__(self) -> Self:
-        return self.begin_overlapped()
+        if self.itt.listeners.value and self.itt.flags.value:
+            self._begin_block(_extent.of_with(sys._getframe(1)))
+        return self
 
     async def __aexit__(self, *exception: object) -> None:
-        self.end_overlapped()
+        if self.span:
+            self._end_block()
 
     def _copy(self) -> "Task":
         task = Task(self.itt, self.name, self.id, self.parent)

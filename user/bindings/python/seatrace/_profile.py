@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from ._markup import ITT, Task
+from ._thread import Span, open_span, this_thread
 
 Result = TypeVar("Result")
 
@@ -19,7 +20,7 @@ class Profiler:
 
     def __init__(self, itt: ITT) -> None:
         self.itt = itt
-        self.calls: dict[int, Task] = {}
+        self.calls: dict[int, tuple[Task, Span | None]] = {}
         self.peak_memory = 0
 
     def __call__(self, frame: FrameType, event: str, argument: object) -> None:
@@ -28,9 +29,12 @@ class Profiler:
             if module.partition(".")[0] != __package__:
                 task = self.itt.task(frame.f_code.co_qualname).begin_overlapped()
                 task.arg("__FILE__", frame.f_code.co_filename).arg("__LINE__", frame.f_lineno)
-                self.calls[id(frame)] = task.arg("__MODULE__", module)
-        elif event == "return" and (ended := self.calls.pop(id(frame), None)):
+                self.calls[id(frame)] = task.arg("__MODULE__", module), this_thread.state.taken
+                this_thread.state.take_up(task.span)
+        elif event == "return" and (call := self.calls.pop(id(frame), None)):
+            ended, caller = call
             ended.end_overlapped()
+            this_thread.state.take_up(open_span(caller))
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
             if peak != self.peak_memory:
                 self.peak_memory = peak

@@ -4,6 +4,7 @@ package com.intel.sea;
 import java.io.File;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Marks up a program for seatrace, in one domain. Any number of threads may share an instance.
@@ -19,6 +20,23 @@ public class IntelSEAPI {
     private static final int MAX_CACHED_NAMES = 1 << 16;
     private static final boolean LOADED = load();
     private static final Map<String, Long> STRINGS = new ConcurrentHashMap<>();
+    /** What virtual threads extend, from Java 21 on; null before. */
+    private static final Class<?> VIRTUAL_THREAD = findClass("java.lang.BaseVirtualThread");
+    private static final ThreadLocal<MovingTask> INNERMOST = new ThreadLocal<>();
+    /** Far from the numbers that a program would choose. */
+    private static final AtomicLong SPARE_IDS = new AtomicLong(Long.MIN_VALUE);
+
+    /** A virtual thread may change carriers inside a task, so its tasks are overlapped ones. */
+    private static final class MovingTask {
+        final MovingTask outer = INNERMOST.get();
+        final long domain;
+        final long id;
+
+        MovingTask(long domain, long id) {
+            this.domain = domain;
+            this.id = id != 0 ? id : SPARE_IDS.incrementAndGet();
+        }
+    }
 
     private final Map<String, Long> counters = new ConcurrentHashMap<>();
     /** 0 without the collector. */
@@ -39,14 +57,29 @@ public class IntelSEAPI {
     }
 
     public void taskBegin(String name, long id, long parent) {
-        if (domain != 0) {
-            beginTask(domain, string(name), id, parent, 0);
+        if (domain == 0) {
+            return;
         }
+        if (!isVirtual()) {
+            beginTask(domain, string(name), id, parent, 0);
+            return;
+        }
+        MovingTask task = new MovingTask(domain, id);
+        if (parent == 0 && task.outer != null) {
+            beginOverlapped(domain, string(name), task.id, task.outer.domain, task.outer.id);
+        } else {
+            beginOverlapped(domain, string(name), task.id, domain, parent);
+        }
+        INNERMOST.set(task);
     }
 
     /** Ends the calling thread's innermost task. */
     public void taskEnd() {
-        if (domain != 0) {
+        MovingTask task = movingTask();
+        if (task != null) {
+            endOverlapped(task.domain, task.id);
+            INNERMOST.set(task.outer);
+        } else if (domain != 0) {
             endTask(domain, 0);
         }
     }
@@ -66,19 +99,28 @@ public class IntelSEAPI {
 
     /** Gives the calling thread's innermost task an argument. */
     public void arg(String name, long value) {
-        if (domain != 0) {
+        MovingTask task = movingTask();
+        if (task != null) {
+            addLongTo(task.domain, task.id, string(name), value);
+        } else if (domain != 0) {
             addLong(domain, string(name), value);
         }
     }
 
     public void arg(String name, double value) {
-        if (domain != 0) {
+        MovingTask task = movingTask();
+        if (task != null) {
+            addDoubleTo(task.domain, task.id, string(name), value);
+        } else if (domain != 0) {
             addDouble(domain, string(name), value);
         }
     }
 
     public void arg(String name, String value) {
-        if (domain != 0) {
+        MovingTask task = movingTask();
+        if (task != null) {
+            addStringTo(task.domain, task.id, string(name), value);
+        } else if (domain != 0) {
             addString(domain, string(name), value);
         }
     }
@@ -129,6 +171,22 @@ public class IntelSEAPI {
         return LOADED ? getTimestamp() : 0;
     }
 
+    private static Class<?> findClass(String name) {
+        try {
+            return Class.forName(name, false, null);
+        } catch (ClassNotFoundException | SecurityException missing) {
+            return null;
+        }
+    }
+
+    private static boolean isVirtual() {
+        return VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread());
+    }
+
+    private static MovingTask movingTask() {
+        return isVirtual() ? INNERMOST.get() : null;
+    }
+
     private static boolean load() {
         try {
             String path = System.getenv("INTEL_LIBITTNOTIFY64");
@@ -141,7 +199,7 @@ public class IntelSEAPI {
                 return false;
             }
             // Another tool's collector loads as well, but lacks this.
-            addLong(0, 0, 0);
+            addLongTo(0, 0, 0, 0);
             return true;
         } catch (UnsatisfiedLinkError | SecurityException missing) {
             return false;
@@ -171,6 +229,12 @@ public class IntelSEAPI {
     private static native void addLong(long domain, long name, long value);
     private static native void addDouble(long domain, long name, double value);
     private static native void addString(long domain, long name, String value);
+    private static native void beginOverlapped(
+            long domain, long name, long id, long parentDomain, long parent);
+    private static native void endOverlapped(long domain, long id);
+    private static native void addLongTo(long domain, long id, long name, long value);
+    private static native void addDoubleTo(long domain, long id, long name, double value);
+    private static native void addStringTo(long domain, long id, long name, String value);
     private static native void marker(long domain, long id, long name, long scope, long time);
     private static native long counterCreate(long domain, long name);
     private static native void setCounter(long counter, double value, long time);
