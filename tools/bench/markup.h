@@ -26,7 +26,7 @@
 #include <tracy/TracyC.h>
 #include <unistd.h>
 
-static void set_up(void)
+static inline void set_up(void)
 {
 	for (int tries = 0; tries < 5000 && !TracyCIsConnected; tries++)
 		usleep(1000);
@@ -63,6 +63,33 @@ TWO_FUNCTIONS(6, 7)
 #define set_up()
 #define NESTED_PAIR(outer, inner) task##outer()
 
+#elif defined(WITH_NVTX)
+
+#include <nvtx3/nvToolsExt.h>
+
+static nvtxDomainHandle_t domain;
+static nvtxEventAttributes_t events[8];
+
+static inline void set_up(void)
+{
+	domain = nvtxDomainCreateA("bench");
+	for (int i = 0; i < 8; i++) {
+		char name[16];
+
+		snprintf(name, sizeof(name), "task%d", i);
+		events[i].version = NVTX_VERSION;
+		events[i].size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
+		events[i].messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+		events[i].message.registered = nvtxDomainRegisterStringA(domain, name);
+	}
+}
+
+#define NESTED_PAIR(outer, inner)                      \
+	nvtxDomainRangePushEx(domain, &events[outer]); \
+	nvtxDomainRangePushEx(domain, &events[inner]); \
+	nvtxDomainRangePop(domain);                    \
+	nvtxDomainRangePop(domain)
+
 #else
 
 #include <ittnotify.h>
@@ -70,7 +97,7 @@ TWO_FUNCTIONS(6, 7)
 static __itt_domain *domain;
 static __itt_string_handle *names[8];
 
-static void set_up(void)
+static inline void set_up(void)
 {
 	domain = __itt_domain_create("bench");
 	for (int i = 0; i < 8; i++) {

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/*
- * Multiplies matrices with oneDNN, and prints the nanoseconds that a product took.
- *
- * Usage: matmul STEPS
- */
+/* Multiplies matrices with oneDNN, one product a step. */
 #include <dnnl.h>
 
 #include "steps.h"
@@ -22,7 +18,7 @@ static void multiply(long step)
 		abort();
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
 	dnnl_primitive_desc_t plan;
 	dnnl_matmul_desc_t matmul;
@@ -45,5 +41,5 @@ int main(int argc, char **argv)
 	}
 	if (failed)
 		fputs("matmul: oneDNN cannot set up the product\n", stderr);
-	return failed ? 1 : time_steps(argc, argv, multiply);
+	return failed ? 1 : time_steps(multiply);
 }

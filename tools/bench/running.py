@@ -4,12 +4,15 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+from harness import BUILD, start
+
+PROGRAMS = BUILD / "bench"
 
 
 @dataclass
@@ -26,7 +29,6 @@ def words(*command: object) -> list[str]:
 
 def run(*command: object, env: Mapping[str, object] | None = None, to: Path | None = None) -> Run:
     """Standard output goes to the file `to`, if there is one."""
-    settings = os.environ | {name: str(value) for name, value in (env or {}).items()}
     with (
         open(to, "w") if to else tempfile.TemporaryFile("w+") as output,
         tempfile.TemporaryFile("w+") as errors,
@@ -34,17 +36,40 @@ def run(*command: object, env: Mapping[str, object] | None = None, to: Path | No
     ):
         # A child of ours would count this interpreter's memory as its own.
         timed = words("/usr/bin/time", "-o", peak.name, "-f", "%M", *command)
-        start = time.monotonic()
-        process = subprocess.Popen(timed, env=settings, stdout=output, stderr=errors)
+        began = time.monotonic()
+        process = start(*timed, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.monotonic() - start
+        seconds = time.monotonic() - began
         process.returncode = os.waitstatus_to_exitcode(status)
         errors.seek(0)
         if process.returncode:
-            sys.exit(f"failed: {' '.join(words(*command))}\n{errors.read()}")
+            raise RuntimeError(f"failed: {' '.join(words(*command))}\n{errors.read()}")
         output.seek(0)
         text = "" if to else output.read()
         return Run(text, seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024 / 1e6)
+
+
+def on_cpu(index: int) -> list[object]:
+    """The words that keep a command to one of our CPUs."""
+    return ["taskset", "-c", sorted(os.sched_getaffinity(0))[index]]
+
+
+@dataclass
+class Scheduled:
+    seconds: float = 0
+    turns: int = 0
+
+
+def scheduled(pid: int) -> Scheduled:
+    """How long and how often a process and its living descendants have been on a CPU."""
+    total = Scheduled()
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        ns, _, turns = map(int, (thread / "schedstat").read_text().split())
+        children = map(int, (thread / "children").read_text().split())
+        for part in (Scheduled(ns / 1e9, turns), *map(scheduled, children)):
+            total.seconds += part.seconds
+            total.turns += part.turns
+    return total
 
 
 def size_of(path: Path) -> int:
@@ -61,4 +86,4 @@ def remove(path: Path) -> None:
 
 def expect_count(what: str, found: int, emitted: int) -> None:
     if found != emitted:
-        sys.exit(f"{what} holds {found:,} of {emitted:,}")
+        raise RuntimeError(f"{what} holds {found:,} of {emitted:,}")

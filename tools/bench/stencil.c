@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/*
- * Diffuses heat over a plate with OpenMP, one parallel region a step, and prints the nanoseconds
- * that a step took.
- *
- * Usage: stencil STEPS
- */
+/* Diffuses heat over a plate with OpenMP, one parallel region a step. */
 #include "steps.h"
 
 #define SIDE 512
@@ -22,9 +17,9 @@ static void diffuse(long step)
 				(old[y - 1][x] + old[y + 1][x] + old[y][x - 1] + old[y][x + 1]) / 4;
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
 	for (int i = 0; i < 2 * SIDE * SIDE; i++)
 		plates[i % 2][i / 2 / SIDE][i / 2 % SIDE] = (float)(1 + i % 7);
-	return time_steps(argc, argv, diffuse);
+	return time_steps(diffuse);
 }

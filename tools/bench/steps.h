@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The main loop of the real programs. */
+/* The main loop of the programs that stay up while tracers come and go. */
 #pragma once
 
 #include <stdio.h>
@@ -7,20 +7,22 @@
 
 #include "wire/counter.h"
 
-/* Takes argv[1] steps, and prints the wall time of the average one in nanoseconds. */
-static inline int time_steps(int argc, char **argv, void (*take_step)(long step))
+/*
+ * Takes as many steps as each line of the input says, and answers with the wall time of the
+ * average one in nanoseconds.
+ */
+static inline int time_steps(void (*take_step)(long step))
 {
-	long steps = argc == 2 ? atol(argv[1]) : 0;
-	u64 start;
+	char line[32];
 
-	if (steps < 2) {
-		fprintf(stderr, "Usage: %s STEPS\n", argv[0]);
-		return 2;
+	while (fgets(line, sizeof(line), stdin)) {
+		long steps = atol(line);
+		u64 start = read_clock(CLOCK_MONOTONIC);
+
+		for (long step = 0; step < steps; step++)
+			take_step(step);
+		printf("%f\n", (double)(read_clock(CLOCK_MONOTONIC) - start) / (double)steps);
+		fflush(stdout);
 	}
-	take_step(0); /* starts the threads */
-	start = read_clock(CLOCK_MONOTONIC);
-	for (long step = 1; step < steps; step++)
-		take_step(step);
-	printf("%f\n", (double)(read_clock(CLOCK_MONOTONIC) - start) / (double)(steps - 1));
 	return 0;
 }

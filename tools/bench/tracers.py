@@ -1,66 +1,86 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """How each tracer records a program, and how its trace is checked."""
 
-import json
 import os
 import re
 import signal
 import socket
 import struct
 import subprocess
-import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-from running import Run, expect_count, remove, run
+from running import Run, expect_count, remove, run, scheduled
+
+from harness import Trace, attach, collector, seatrace_binary, start
 
 TRACY_PORT = 8086
 TRACY_PROTOCOL = 76  # of Tracy 0.13
 TRACY_WELCOME = b"\x01"
 
 
-class Seatrace:
-    def __init__(self, build: Path) -> None:
-        self.program = build / "bin/seatrace"
-        self.collector = {"INTEL_LIBITTNOTIFY64": build / "lib/libseatrace.so"}
+def check(trace: Trace, tasks: int, name: str = "") -> None:
+    """It is whole, and has just so many tasks with `name` in their names."""
+    if trace.info["lost_total"] or not trace.info["complete"]:
+        raise RuntimeError(f"the time of a trace with loss does not count: {trace.info['lost']}")
+    rows = (row for row in trace.report if row["domain"] != "seatrace.process")
+    expect_count("the trace", sum(row["count"] for row in rows if name in row["name"]), tasks)
 
-    def ask(self, command: str, trace: Path) -> Any:
-        return json.loads(run(self.program, command, "--json", trace).output)
 
-    def lossless_info(self, trace: Path) -> Any:
-        info = self.ask("info", trace)
-        if info["lost_events"]:
-            facts = run(self.program, "info", trace).output
-            sys.exit(f"{facts}\nthis recording lost events, so its time does not count")
-        return info
+def record_unchecked(trace: Path, *command: object, options: Sequence[str] = ()) -> Run:
+    remove(trace)
+    return run(seatrace_binary(), "record", "-o", trace, *options, "--", *command)
 
-    def expect_tasks(self, trace: Path, tasks: int, name: str = "") -> None:
-        rows = self.ask("report", trace)["tasks"]
-        expect_count(str(trace), sum(row["count"] for row in rows if name in row["name"]), tasks)
 
-    def check(self, trace: Path, tasks: int, name: str = "") -> None:
-        self.lossless_info(trace)
-        self.expect_tasks(trace, tasks, name)
+def record(trace: Path, *command: object, tasks: int, options: Sequence[str] = ()) -> Run:
+    result = record_unchecked(trace, *command, options=options)
+    check(Trace(trace), tasks)
+    return result
 
-    def record_unchecked(self, trace: Path, *command: object) -> Run:
-        remove(trace)
-        return run(self.program, "record", "-o", trace, "--", *command)
 
-    def record(self, trace: Path, *command: object, tasks: int, name: str = "") -> Run:
-        result = self.record_unchecked(trace, *command)
-        self.check(trace, tasks, name)
-        return result
+def save_to(folder: Path, *command: object, tasks: int) -> Run:
+    folder.mkdir()
+    settings = {"INTEL_LIBITTNOTIFY64": collector(), "INTEL_SEA_SAVE_TO": folder / "trace"}
+    result = run(*command, env=settings)
+    check(Trace(folder), tasks)
+    remove(folder)
+    return result
 
-    def save_to(self, folder: Path, *command: object, tasks: int) -> Run:
-        folder.mkdir()
-        result = run(*command, env=self.collector | {"INTEL_SEA_SAVE_TO": folder / "trace"})
-        self.check(folder, tasks)
-        remove(folder)
-        return result
+
+@contextmanager
+def attached(
+    pid: int, *options: str, tasks: int, name: str = "", switches: int = 0
+) -> Iterator[int]:
+    """Gives the recorder's pid."""
+    recorder = attach(pid, options=options)
+    yield recorder.process.pid
+    trace = recorder.stop(signal.SIGTERM)
+    check(trace, tasks, name)
+    if trace.info["sched_events"] < switches:
+        raise RuntimeError("the trace lacks switches")
+    remove(trace.path)
+
+
+@contextmanager
+def perf_attached(pid: int, switches: int = 1) -> Iterator[None]:
+    trace = Path("perf.data")
+    events = ["-e", "sched:sched_switch,sched:sched_waking", "-m", "32M", "--no-bpf-event"]
+    on_command = ["--delay", "-1", "--control", "fd:0,1"]
+    perf = start("perf", "record", "-BN", *events, *on_command, "-o", trace, "-p", pid)
+    assert perf.stdout
+    print("enable", file=perf.stdin, flush=True)
+    if "ack" not in perf.stdout.readline():
+        raise RuntimeError(f"perf did not start: {perf.communicate()[1]}")
+    yield
+    perf.terminate()
+    perf.wait()  # before its pipes close, which would end it in mid-write
+    counts = run("perf", "report", "--stats", "-i", trace).output
+    if "LOST" in counts or int(re.findall(r"SAMPLE events: +(\d+)", counts)[0]) < switches:
+        raise RuntimeError(f"perf lost events: {counts}")
+    remove(trace)
 
 
 def record_with_uftrace(trace: Path, *command: object, tasks: int) -> Run:
@@ -69,13 +89,6 @@ def record_with_uftrace(trace: Path, *command: object, tasks: int) -> Run:
     report = run("uftrace", "report", "-d", trace, "-f", "call").output
     expect_count(str(trace), sum(map(int, re.findall(r"(\d+) +task\d", report))), tasks)
     return result
-
-
-def cpu_seconds_of_family(pid: int) -> float:
-    threads = list(Path(f"/proc/{pid}/task").iterdir())
-    own = sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
-    children = (child for thread in threads for child in (thread / "children").read_text().split())
-    return own + sum(cpu_seconds_of_family(int(child)) for child in children)
 
 
 @contextmanager
@@ -103,10 +116,10 @@ def record_with_lttng(trace: Path, *command: object, tasks: int) -> Run:
             "start",
         ):
             run("lttng", "--no-sessiond", *request.split(), env=home)
-        before = cpu_seconds_of_family(daemon)
+        before = scheduled(daemon).seconds
         result = run(*command, env=home)
         run("lttng", "--no-sessiond", "stop", env=home)
-        result.cpu_seconds += cpu_seconds_of_family(daemon) - before
+        result.cpu_seconds += scheduled(daemon).seconds - before
         run("lttng", "--no-sessiond", "destroy", env=home)
     counts = run("babeltrace2", trace, "-c", "sink.utils.counter", "-p", "step=+0").output
     expect_count(str(trace), int(re.findall(r"(\d+) Event message", counts)[0]), 2 * tasks)
