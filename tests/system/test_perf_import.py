@@ -78,7 +78,7 @@ def test_merged_samples_fall_inside_their_task():
     assert trace.row("crunch")["running_ns"] == own.row("crunch")["running_ns"]
     assert ";main;crunch " in trace.export("folded").read_text()
     (instance,) = json.loads(seatrace("why", trace.path, "--json").stdout)["instances"]
-    (cause,) = (cause for cause in instance["causes"] if cause.get("functions"))
+    (cause,) = (cause for cause in instance["causes"] if cause["reason"] == "work")
     assert cause["functions"][0]["name"] == "crunch"
 
     # Text with no header does not tell its clock, nor by default the processes.
