@@ -351,10 +351,13 @@ static __always_inline void describe_futex(struct draft *draft, const struct sle
 {
 	u64 address = facts->call.args[0], operation = facts->call.args[1];
 	bool is_condition = (operation & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
+	/* A timed lock waits as a condition variable does, but on the value of a contended lock. */
+	bool is_timed_lock = is_condition && facts->call.args[3] && (u32)facts->call.args[2] == 2;
 
 	/* glibc's condition variables alternate between two neighbouring words. */
 	address &= is_condition ? ~7ULL : ~0ULL;
 	draft->record.kind = facts->peek.is_gil ? OBJECT_GIL
+			     : is_timed_lock	? OBJECT_TIMED_MUTEX
 			     : is_condition	? OBJECT_CONDITION
 						: OBJECT_MUTEX;
 	draft->record.id = opaque(address, operation & FUTEX_PRIVATE_FLAG ? facts->pid : 0);

@@ -11,6 +11,7 @@
 static const struct record_wait gil = { .kind = OBJECT_GIL, .id = 1 };
 static const struct record_wait condition = { .kind = OBJECT_CONDITION, .id = 2 };
 static const struct record_wait poll_set = { .flags = WAIT_IS_POLL, .id = 3 };
+static const struct record_wait timed_lock = { .kind = OBJECT_TIMED_MUTEX, .id = 4 };
 
 static void begin_request(void)
 {
@@ -186,6 +187,34 @@ static void time_outs_before_a_reply_from_outside_are_part_of_that_wait(void **s
 	assert_ms(time_on_path(end_request(), REASON_NETWORK, NULL), 95);
 }
 
+static const struct why *time_out_on_lock(int tries)
+{
+	u32 host;
+
+	begin_request();
+	host = actor("bystander", 200);
+	for (int i = 0; i < tries; i++) {
+		if (i)
+			block(SERVER);
+		pass_ms(10);
+		time_out(timed_lock, host, SERVER);
+	}
+	return end_request();
+}
+
+static void a_lock_that_comes_free_between_two_tries_is_no_timer(void **state)
+{
+	const struct why *why = time_out_on_lock(9);
+
+	assert_ms(time_on_path(why, REASON_THREAD, NULL), 90);
+	assert_null(first_cause(why)->by);
+}
+
+static void a_lock_that_is_given_up_on_is_a_time_out(void **state)
+{
+	assert_says(time_out_on_lock(1), "ended by a time-out on a futex");
+}
+
 static void a_signal_that_ends_a_sleep_is_not_its_cause(void **state)
 {
 	const struct why *why;
@@ -352,6 +381,8 @@ int main(void)
 		scene_test(one_that_overtakes_the_waiter_did_not_hold_the_lock),
 		scene_test(a_reply_from_outside_is_not_part_of_the_next_poll),
 		scene_test(time_outs_before_a_reply_from_outside_are_part_of_that_wait),
+		scene_test(a_lock_that_comes_free_between_two_tries_is_no_timer),
+		scene_test(a_lock_that_is_given_up_on_is_a_time_out),
 		scene_test(a_signal_that_ends_a_sleep_is_not_its_cause),
 		scene_test(short_tasks_beside_a_child_are_not_a_wait_for_it),
 		scene_test(a_spin_in_an_overlapped_request_is_a_wait_for_the_child),

@@ -64,8 +64,8 @@ static inline bool object_kind__wakes_in_vain(enum object_kind kind)
 /* Whether one thread at a time holds it, and hands it to the next. */
 static inline bool object_kind__is_lock(enum object_kind kind)
 {
-	return kind == OBJECT_MUTEX || kind == OBJECT_CONDITION || kind == OBJECT_GIL ||
-	       kind == OBJECT_FILE_LOCK;
+	return kind == OBJECT_MUTEX || kind == OBJECT_TIMED_MUTEX || kind == OBJECT_CONDITION ||
+	       kind == OBJECT_GIL || kind == OBJECT_FILE_LOCK;
 }
 
 /* All zero where the trace does not tell. */

@@ -43,9 +43,9 @@ enum object_kind {
 	OBJECT_MUTEX = 8,     /* u64 address of a futex that one thread holds at a time */
 	OBJECT_CONDITION = 9, /* likewise, of any other */
 	OBJECT_GIL = 10,
-	OBJECT_SLEEP = 11, /* nothing but time */
-	OBJECT_POLL =
-		12, /* for the model; a record has WAIT_IS_POLL, and the file that was ready */
+	OBJECT_SLEEP = 11,	 /* nothing but time */
+	OBJECT_TIMED_MUTEX = 12, /* as OBJECT_MUTEX, but waited for with a time-out */
+	OBJECT_POLL, /* for the model; a record has WAIT_IS_POLL, and the file that was ready */
 	OBJECT_KINDS,
 };
 

@@ -179,7 +179,8 @@ static bool is_part_of_later_sleep(const struct walker *walker, const struct sli
 	    walker->run_since_sleep > MAX(BRIEF, slice__ns(sleep) / 10))
 		return false;
 	if (!later->by && !walker->doubts_waker)
-		return later->reason == REASON_NETWORK && sleep->reason == REASON_TIMER;
+		return (later->reason == REASON_NETWORK || later->reason == REASON_THREAD) &&
+		       sleep->reason == REASON_TIMER;
 	return may_be_in_vain(walker, sleep) &&
 	       (!later->by || (!has_asked_anew(walker) && !has_waited_too(walker, sleep)));
 }

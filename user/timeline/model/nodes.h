@@ -85,6 +85,7 @@ struct thread_node {
 	s64 disk_used_at;		    /* or 0 */
 	enum reason activity; /* what its running is, by the last tick that found it */
 	const char *syscall;  /* likewise */
+	u64 timed_out_on;     /* the id of the lock, if that is how its last sleep ended */
 	struct hints {
 		const char *call;  /* that it is in, or NULL */
 		const char *timer; /* that is expiring on top of it, or NULL */

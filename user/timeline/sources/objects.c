@@ -113,6 +113,7 @@ static const char *name_one(struct model *model, enum object_kind kind, const ch
 	case OBJECT_ANONYMOUS:
 		return names__format(model, "%.*s", (int)strnlen(data, size), data);
 	case OBJECT_MUTEX:
+	case OBJECT_TIMED_MUTEX:
 	case OBJECT_CONDITION:
 		if (size < sizeof(address))
 			return NULL;
@@ -131,7 +132,7 @@ const char *object_name(struct model *model, struct object_names *known, enum ob
 		[OBJECT_INET] = "a socket", [OBJECT_UNIX] = "a unix socket",
 		[OBJECT_PIPE] = "a pipe",   [OBJECT_CHILD] = "a child",
 		[OBJECT_MUTEX] = "a futex", [OBJECT_CONDITION] = "a futex",
-		[OBJECT_GIL] = "the GIL",
+		[OBJECT_GIL] = "the GIL",   [OBJECT_TIMED_MUTEX] = "a futex",
 	};
 	u64 key = (hash_bytes(data, size) + (u64)kind * 2 + is_whole) | UINT64_C(1) << 63;
 	const char *name = map__get(&known->names, key);

@@ -96,7 +96,11 @@ void explain_wake(struct model *model, struct thread_node *woken, const struct r
 {
 	struct stretch *stretch = &woken->thread.stretch;
 	enum wake_source source = wake_source_of(wake);
+	bool is_retry = woken->timed_out_on && woken->timed_out_on == stretch->wait.id;
 
+	woken->timed_out_on = source == SOURCE_OWN_TIMER && stretch->wait.kind == OBJECT_TIMED_MUTEX
+				      ? stretch->wait.id
+				      : 0;
 	stretch->context = MIN(wake->context, WAKE_BY_UNKNOWN);
 	stretch->wait.syscall = stretch->wait.syscall ?: woken->hints.call;
 	if (!source && is_interrupted(model, current) && thread_node_of(current)->hints.timer &&
@@ -112,8 +116,8 @@ void explain_wake(struct model *model, struct thread_node *woken, const struct r
 	stretch->waker = waker == &woken->thread ? NULL : waker;
 	if (stretch->reason != REASON_UNENDED || source == SOURCE_DEATH)
 		return;
-	/* A wait for the GIL times out every few milliseconds, to ask its holder to let go. */
-	if (stretch->waker || stretch->wait.kind == OBJECT_GIL)
+	/* Who tries again after each time-out, as for the GIL, is waiting for the lock's holder. */
+	if (stretch->waker || stretch->wait.kind == OBJECT_GIL || is_retry)
 		stretch->reason = REASON_THREAD;
 	else if (source == SOURCE_PACKET || source == SOURCE_NETWORK)
 		stretch->reason = REASON_NETWORK;
