@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
-#include <math.h>
-
-#include "cli/reading.h"
 #include "export/export.h"
+#include "cli/reading.h"
 #include "export/folded.h"
 #include "export/otlp.h"
 #include "export/otlp_bookmark.h"
@@ -142,8 +140,8 @@ static int export_spans(struct reading *reading, const struct export_options *op
 
 static void count_if_not_finite(void *count, const struct point *point)
 {
-	*(u64 *)count += point->kind == POINT_COUNTER &&
-			 !isfinite(number__to_double(value__number(&point->value, 0)));
+	*(u64 *)count +=
+		point->kind == POINT_COUNTER && !number__is_finite(value__number(&point->value, 0));
 }
 
 static int write_trace(struct reading *reading, const struct format *format)

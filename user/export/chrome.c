@@ -227,7 +227,7 @@ static bool is_shown(const struct point *point)
 {
 	switch (point->kind) {
 	case POINT_COUNTER:
-		return isfinite(number__to_double(value__number(&point->value, 0)));
+		return number__is_finite(value__number(&point->value, 0));
 	case POINT_METADATA: /* a span's comes again as an argument */
 		return !point->span;
 	case POINT_MARKER:

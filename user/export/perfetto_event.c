@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "export/perfetto_event.h"
 
-#include <math.h>
-
 #include "export/words.h"
 
 #define OWN_CATEGORY "seatrace"
@@ -38,7 +36,7 @@ void events__sample(struct events *events, u64 track, s64 time, struct number nu
 	struct track_event event;
 
 	/* They would leave the whole track with no scale to draw it by. */
-	if (number.kind == NUMBER_REAL && !isfinite(number.as_real))
+	if (!number__is_finite(number))
 		return;
 	event = events__begin(events, TYPE_COUNTER, track, time, NULL);
 	if (number.kind == NUMBER_REAL ||

@@ -140,7 +140,7 @@ static void on_point(void *context, const struct point *point)
 		output__char(out, '\n');
 	} else if (point->kind == POINT_COUNTER) {
 		number = value__number(&point->value, 0);
-		if (!isfinite(number__to_double(number)))
+		if (!number__is_finite(number))
 			return;
 		out = begin_marker(context, 'C', point->thread, point->time);
 		put_label(out, point->label);

@@ -26,7 +26,7 @@ void put_counters(struct json *json, const struct counter_ranges *counters)
 static void write_number(struct csv *csv, struct number number)
 {
 	csv__field(csv);
-	if (number.kind != NUMBER_REAL || isfinite(number.as_real))
+	if (number__is_finite(number))
 		output__number(csv->out, number);
 }
 

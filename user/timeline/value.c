@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "timeline/value.h"
 
+#include <math.h>
+
 #include <string.h>
 
 struct number value__number(const struct value *value, u32 index)
@@ -37,4 +39,9 @@ double number__to_double(struct number number)
 	if (number.kind == NUMBER_REAL)
 		return number.as_real;
 	return number.kind == NUMBER_SIGNED ? (double)number.as_signed : (double)number.as_unsigned;
+}
+
+bool number__is_finite(struct number number)
+{
+	return number.kind != NUMBER_REAL || isfinite(number.as_real);
 }

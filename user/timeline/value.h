@@ -25,3 +25,4 @@ static inline bool value__is_numeric(const struct value *value)
 /* The value must be numeric, and `index` below its count. */
 struct number value__number(const struct value *value, u32 index);
 double number__to_double(struct number number);
+bool number__is_finite(struct number number);
